@@ -1,0 +1,1 @@
+//! Topology, pinning, the memory budget and calibration.

@@ -1,0 +1,5 @@
+//! The `cacheline-bench` command.
+
+fn main() -> std::process::ExitCode {
+    cacheline_bench::cli::main(std::env::args_os())
+}

@@ -1,0 +1,3 @@
+//! The instruments: clock, perf counters and residency probe.
+
+pub(crate) mod workload;

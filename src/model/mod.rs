@@ -1,0 +1,1 @@
+//! Lines, churn, cache and time models: pure functions, with no clock and no system calls.

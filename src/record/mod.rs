@@ -1,0 +1,65 @@
+//! The JSON record: the only thing passed from measuring to reporting.
+
+mod calibration;
+mod case;
+mod counters;
+mod machine;
+mod metric;
+mod params;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use calibration::*;
+pub use case::*;
+pub use counters::*;
+pub use machine::*;
+pub use metric::*;
+pub use params::*;
+
+/// The format that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Everything that one run found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Record {
+    /// The version of this format.
+    pub format_version: u32,
+    /// The program that wrote the record.
+    pub build: Build,
+    /// Where it ran.
+    pub machine: Machine,
+    /// When it ran, and how far it got.
+    pub run: Run,
+    /// The perf event behind each counted metric, or why there is none.
+    #[serde(default)]
+    pub counters: Vec<CounterEvent>,
+    /// What the calibration kernels measured. Absent when nothing was timed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<Calibration>,
+    /// The results.
+    pub cases: Vec<Case>,
+}
+
+/// The facts of a run as a whole.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    /// The start, in RFC 3339 form and UTC.
+    pub started: String,
+    /// Wall time spent, over all sittings of a resumed run.
+    pub seconds: f64,
+    /// The seed of keys, hashes and kicks.
+    pub seed: u64,
+    /// The named suite, if the cases came from one.
+    pub suite: Option<String>,
+    /// Whether the run took the short samples and smaller tables of `--quick`.
+    pub quick: bool,
+    /// Whether cases remain to be measured.
+    pub partial: bool,
+    /// The cases that remain, which `--resume` measures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<Params>,
+    /// What a reader of these results should know, such as tables made smaller to fit in memory.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+}

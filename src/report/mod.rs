@@ -1,0 +1,1 @@
+//! Tables, verdicts, plots, comparisons and exports, from records alone.

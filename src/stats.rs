@@ -1,0 +1,59 @@
+//! Estimates with intervals, for measuring and reporting alike.
+
+use statrs::distribution::{Binomial, DiscreteCDF};
+
+/// A value and its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// The best single value.
+    pub value: f64,
+    /// The lower end of the interval.
+    pub low: f64,
+    /// The upper end of the interval.
+    pub high: f64,
+}
+
+/// The value below which `share` of `sorted` lies, interpolated. `None` if it is empty.
+pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
+    let position = share * sorted.len().checked_sub(1)? as f64;
+    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    Some(below + (above - below) * position.fract())
+}
+
+/// The median with its sign-test interval, which assumes no distribution. Under six samples the
+/// interval is their range, and covers less than 95%. `None` if there are no samples.
+pub fn median(samples: impl IntoIterator<Item = f64>) -> Option<Estimate> {
+    let mut sorted: Vec<f64> = samples.into_iter().collect();
+    sorted.sort_by(f64::total_cmp);
+    let value = quantile(&sorted, 0.5)?;
+    let signs = Binomial::new(0.5, sorted.len() as u64).ok()?;
+    let outside = (1..).take_while(|&rank| signs.cdf(rank) <= 0.025).count();
+    Some(Estimate { value, low: sorted[outside], high: sorted[sorted.len() - 1 - outside] })
+}
+
+/// The median of `numerators[i] / denominators[i]`, for samples taken in the same rounds.
+pub fn paired_ratio(numerators: &[f64], denominators: &[f64]) -> Option<Estimate> {
+    median(numerators.iter().zip(denominators).map(|(top, bottom)| top / bottom))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_interval_of_twenty_samples_runs_from_the_sixth_to_the_fifteenth() {
+        let estimate = median((1..=20).rev().map(f64::from));
+        assert_eq!(estimate, Some(Estimate { value: 10.5, low: 6.0, high: 15.0 }));
+    }
+
+    #[test]
+    fn no_samples_give_no_estimate() {
+        assert_eq!(median([]), None);
+    }
+
+    #[test]
+    fn pairing_cancels_drift() {
+        let ratio = paired_ratio(&[2.0, 20.0, 200.0], &[1.0, 10.0, 100.0]);
+        assert_eq!(ratio, Some(Estimate { value: 2.0, low: 2.0, high: 2.0 }));
+    }
+}

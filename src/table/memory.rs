@@ -1,0 +1,139 @@
+//! Zeroed, line-aligned memory with a chosen page size.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
+use std::{fs, io};
+
+use memmap2::{Advice, MmapMut};
+
+use crate::terms::{Array, Pages};
+
+/// The widest line in use. Every region starts on one.
+const LINE_ALIGNMENT: usize = 128;
+
+/// Under this size a region comes from the heap, where AddressSanitizer sees its end, and where the
+/// models' many small tables cost no system calls.
+const SMALLEST_MAPPING: usize = 64 << 10;
+
+static HUGE_PAGE_BYTES: LazyLock<usize> = LazyLock::new(|| {
+    fs::read_to_string("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size")
+        .ok()
+        .and_then(|text| text.trim().parse().ok())
+        .unwrap_or(2 << 20)
+});
+
+/// An owned run of zeroed bytes. Pages are faulted in on first touch.
+pub struct Region {
+    start: std::ptr::NonNull<u8>,
+    len: usize,
+    /// Holds the bytes, unless they are on the heap.
+    mapping: Option<MmapMut>,
+}
+
+// SAFETY: a region owns its bytes and lends them only through `&self` and `&mut self`.
+unsafe impl Send for Region {}
+// SAFETY: as above.
+unsafe impl Sync for Region {}
+
+impl Region {
+    /// Allocates `len` bytes.
+    pub fn new(len: usize, pages: Pages) -> io::Result<Self> {
+        if len < SMALLEST_MAPPING {
+            // SAFETY: the layout is never empty.
+            let start = unsafe { std::alloc::alloc_zeroed(heap_layout(len)) };
+            let start = std::ptr::NonNull::new(start).ok_or(io::ErrorKind::OutOfMemory)?;
+            return Ok(Self { start, len, mapping: None });
+        }
+        let (alignment, advice) = match pages {
+            Pages::Huge => (*HUGE_PAGE_BYTES, Advice::HugePage),
+            Pages::Small => (LINE_ALIGNMENT, Advice::NoHugePage),
+        };
+        let mut mapping = MmapMut::map_anon(len.next_multiple_of(alignment) + alignment)?;
+        // A kernel without huge pages refuses the advice. The record holds the share granted.
+        let _ = mapping.advise(advice);
+        let skipped = mapping.as_ptr().align_offset(alignment);
+        let start = std::ptr::NonNull::from(&mut mapping[skipped..]).cast();
+        Ok(Self { start, len, mapping: Some(mapping) })
+    }
+
+    /// Where this region is, as a part of a table.
+    pub fn span(&self, array: Array) -> Span {
+        Span { array, start: self.start.as_ptr().expose_provenance(), len: self.len }
+    }
+
+    /// The `len` bytes at `offset`.
+    ///
+    /// # Safety
+    /// They must lie inside the region.
+    #[inline(always)]
+    pub unsafe fn bytes_at(&self, offset: usize, len: usize) -> &[u8] {
+        debug_assert!(offset + len <= self.len, "{offset} + {len} is past {}", self.len);
+        // SAFETY: the caller keeps the range inside the region.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr().add(offset), len) }
+    }
+}
+
+fn heap_layout(len: usize) -> std::alloc::Layout {
+    std::alloc::Layout::from_size_align(len.max(1), LINE_ALIGNMENT).expect("a small size fits")
+}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        if self.mapping.is_none() {
+            // SAFETY: `new` allocated these bytes with this layout.
+            unsafe { std::alloc::dealloc(self.start.as_ptr(), heap_layout(self.len)) }
+        }
+    }
+}
+
+impl Deref for Region {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        // SAFETY: this is the whole region.
+        unsafe { self.bytes_at(0, self.len) }
+    }
+}
+
+impl DerefMut for Region {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the region owns `len` initialised bytes at `start`, and is borrowed mutably.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+    }
+}
+
+/// The addresses of one array of a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// Which array.
+    pub array: Array,
+    /// Its first address, with exposed provenance.
+    pub start: usize,
+    /// Its length in bytes.
+    pub len: usize,
+}
+
+impl Span {
+    /// Whether `address` lies in the array.
+    pub fn contains(&self, address: usize) -> bool {
+        address.wrapping_sub(self.start) < self.len
+    }
+}
+
+/// Asks for the line at `address` to be brought into L1. Any address is allowed.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing that the program can see, and never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: as above.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}

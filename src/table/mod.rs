@@ -1,0 +1,4 @@
+//! The hash tables that are measured.
+
+pub(crate) mod memory;
+pub(crate) mod observe;
