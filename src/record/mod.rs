@@ -3,6 +3,7 @@
 mod calibration;
 mod case;
 mod counters;
+mod file;
 mod machine;
 mod metric;
 mod params;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use calibration::*;
 pub use case::*;
 pub use counters::*;
+pub use file::ReadError;
 pub use machine::*;
 pub use metric::*;
 pub use params::*;

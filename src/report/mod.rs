@@ -1,1 +1,13 @@
-//! Tables, verdicts, plots, comparisons and exports, from records alone.
+//! Tables, verdicts, figures and exports, from records alone.
+
+pub mod html;
+pub mod terminal;
+pub mod verdicts;
+
+mod grouping;
+mod names;
+mod peers;
+mod results;
+mod sheet;
+mod tables;
+mod text;

@@ -1,0 +1,161 @@
+//! Sorts cases into tables in which few parameters vary.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::text::DASH;
+use crate::record::{Case, Params};
+use crate::terms::Bytes;
+
+/// The most parameters, layout aside, that vary in a table before it is split.
+const MOST_VARYING: usize = 3;
+
+/// Parameters that say which row of a sweep a case is, and so never split a table.
+const ROW_NAMES: &[&str] = &["op", "layout", "width", "absent", "kick", "cap", "spare", "mix"];
+
+/// Parameters that some layouts lack altogether; any other that is absent has its default.
+const LAYOUT_OPTIONS: &[&str] = &["bucket", "tag_bits"];
+
+/// A case with its parameters as text.
+#[derive(Clone)]
+pub(crate) struct Row<'a> {
+    pub case: &'a Case,
+    fields: Vec<(&'static str, String)>,
+}
+
+impl<'a> Row<'a> {
+    pub fn new(case: &'a Case) -> Self {
+        Self { case, fields: case.params.fields() }
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.fields.iter().find(|(field, _)| *field == name).map(|(_, value)| value.as_str())
+    }
+
+    fn without(&self, names: &[&str]) -> Vec<(&'static str, String)> {
+        self.fields.iter().filter(|(name, _)| !names.contains(name)).cloned().collect()
+    }
+}
+
+/// Cases that share a table.
+pub(crate) struct Group<'a> {
+    pub rows: Vec<Row<'a>>,
+    /// The parameters that differ between rows.
+    pub varying: Vec<&'static str>,
+}
+
+impl<'a> Group<'a> {
+    /// `rows` in order, with rival layouts next to each other.
+    pub fn new(mut rows: Vec<Row<'a>>) -> Self {
+        let varying = names(&rows).filter(|name| values(&rows, name).unique().count() > 1);
+        let varying = varying.collect_vec();
+        let order = varying.iter().sorted_by_key(|&&name| match name {
+            "op" | "size" | "mix" | "skew" => 0,
+            "absent" => 1,
+            "layout" | "kick" => 3,
+            _ => 2,
+        });
+        let order = order.collect_vec();
+        rows.sort_by(|left, right| {
+            let mut orders = order.iter().map(|name| natural(left.get(name), right.get(name)));
+            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        });
+        Self { rows, varying }
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = &'a Case> + Clone {
+        self.rows.iter().map(|row| row.case)
+    }
+
+    /// The parameters that do not differ, in words.
+    pub fn constants(&self) -> String {
+        let constant = names(&self.rows).filter(|name| !self.varying.contains(name));
+        let field = |name| Some((name, values(&self.rows, name).next()??));
+        constant.filter_map(field).map(|(name, value)| phrase(name, value)).join(", ")
+    }
+
+    pub fn headings(&self) -> Vec<String> {
+        self.varying.iter().map(|name| name.replace('_', "\n")).collect()
+    }
+
+    pub fn cells(&self, row: &Row) -> Vec<String> {
+        let cell = |name: &&str| match row.get(name) {
+            Some(value) => readable(name, value),
+            None if LAYOUT_OPTIONS.contains(name) || ROW_NAMES.contains(name) => DASH.to_owned(),
+            None => "default".to_owned(),
+        };
+        self.varying.iter().map(cell).collect()
+    }
+}
+
+/// One group if few parameters vary. Otherwise a group for each way of departing from the usual
+/// values, with the usual cases that it departs from.
+pub(crate) fn split<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
+    let all = Group::new(cases.into_iter().map(Row::new).collect());
+    if all.varying.iter().filter(|&&name| name != "layout").count() <= MOST_VARYING {
+        return vec![all];
+    }
+    let splitting = all.varying.iter().filter(|name| !ROW_NAMES.contains(name));
+    let usual = splitting.map(|&name| (name, commonest(values(&all.rows, name)))).collect_vec();
+    let departures = |row: &Row| {
+        let departs = |&&(name, usual): &&(&str, Option<&str>)| {
+            row.get(name) != usual && (row.get(name).is_some() || !LAYOUT_OPTIONS.contains(&name))
+        };
+        usual.iter().filter(departs).map(|&(name, _)| name).collect_vec()
+    };
+    let by_departure = all.rows.iter().cloned().into_group_map_by(departures);
+    let base = by_departure.get(&Vec::new()).cloned().unwrap_or_default();
+    let group = |(names, mut rows): (Vec<&str>, Vec<Row<'a>>)| {
+        if !names.is_empty() {
+            let rests: HashSet<_> = rows.iter().map(|row| row.without(&names)).collect();
+            rows.extend(base.iter().filter(|row| rests.contains(&row.without(&names))).cloned());
+        }
+        Group::new(rows)
+    };
+    by_departure.into_iter().sorted_by_key(|(names, _)| names.clone()).map(group).collect()
+}
+
+/// `params` in words, such as `lookup, tagged, width 32`.
+pub(crate) fn describe(params: &Params) -> String {
+    params.fields().iter().map(|(name, value)| phrase(name, value)).join(", ")
+}
+
+/// One parameter in words.
+pub(crate) fn phrase(name: &str, value: &str) -> String {
+    match name {
+        "op" | "layout" | "mode" => value.to_owned(),
+        "pages" => format!("{value} pages"),
+        "tag_bits" => format!("{value}-bit tags"),
+        _ => format!("{} {}", name.replace('_', " "), readable(name, value)),
+    }
+}
+
+fn readable(name: &str, value: &str) -> String {
+    match (name, value.parse()) {
+        ("size", Ok(bytes)) => Bytes(bytes).to_string(),
+        _ => value.to_owned(),
+    }
+}
+
+/// Every parameter that a row has, those of the fullest rows first, which keeps their usual order.
+fn names<'r>(rows: &'r [Row]) -> impl Iterator<Item = &'static str> + 'r {
+    let fullest_first = rows.iter().sorted_by_key(|row| std::cmp::Reverse(row.fields.len()));
+    fullest_first.flat_map(|row| row.fields.iter().map(|&(name, _)| name)).unique()
+}
+
+fn values<'r>(rows: &'r [Row], name: &'r str) -> impl Iterator<Item = Option<&'r str>> {
+    let applies = move |value: &Option<&str>| value.is_some() || !LAYOUT_OPTIONS.contains(&name);
+    rows.iter().map(move |row| row.get(name)).filter(applies)
+}
+
+fn commonest<'r>(values: impl Iterator<Item = Option<&'r str>>) -> Option<&'r str> {
+    values.counts().into_iter().max_by_key(|&(value, count)| (count, value))?.0
+}
+
+/// Numbers by size, then words by spelling.
+fn natural(left: Option<&str>, right: Option<&str>) -> Ordering {
+    let size = |text: Option<&str>| text.map_or(f64::MIN, |text| text.parse().unwrap_or(f64::MAX));
+    size(left).total_cmp(&size(right)).then(left.cmp(&right))
+}

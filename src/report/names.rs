@@ -1,0 +1,51 @@
+//! What reports call layouts, metrics and machines.
+
+use crate::record::{Metric, Record};
+
+use super::text::plain;
+
+pub(crate) const INLINE: &str = "inline";
+pub(crate) const TAGGED: &str = "tagged";
+pub(crate) const HASHBROWN: &str = "hashbrown";
+pub(crate) const AUTO: &str = "auto";
+pub(crate) const CONTROL: &str = "control";
+
+/// A column heading of two lines: the quantity, then where it came from.
+pub(crate) fn heading(metric: Metric) -> String {
+    match metric {
+        Metric::LinesModelled => "lines\nmodel",
+        Metric::ReadsModelled => "reads\nmodel",
+        Metric::LinesTouched => "lines\ntouched",
+        Metric::LinesFetched => "lines\nfetched",
+        Metric::L1Misses => "L1 miss\ncounted",
+        Metric::L1MissesSampled => "L1 miss\nsampled",
+        Metric::L1MissesPredicted => "L1 miss\npredict",
+        Metric::LlcMisses => "LLC miss\ncounted",
+        Metric::LlcMissesSampled => "LLC miss\nsampled",
+        Metric::LlcMissesPredicted => "LLC miss\npredict",
+        Metric::Ns => "ns\nmeasured",
+        Metric::NsPredicted => "ns\npredict",
+        Metric::BytesPerKey => "bytes\na key",
+        other => return other.to_string().replace('_', "\n"),
+    }
+    .to_owned()
+}
+
+/// The machine in one line.
+pub(crate) fn machine(record: &Record) -> String {
+    let machine = &record.machine;
+    let mut parts = vec![machine.label.clone()];
+    parts.extend((machine.cpu != machine.label).then(|| machine.cpu.clone()));
+    parts.extend(machine.llc_bytes.map(|bytes| format!("{bytes} LLC")));
+    parts.extend(machine.core.map(|core| format!("core {core}")));
+    plain(&parts.join(", "))
+}
+
+/// What a reader should know before trusting a record.
+pub(crate) fn cautions(record: &Record) -> Vec<String> {
+    let run = &record.run;
+    let partial = format!("The run is partial: {} cases remain.", run.pending.len());
+    let quick = "A quick run: short samples and smaller tables.".to_owned();
+    let flagged = [run.partial.then_some(partial), run.quick.then_some(quick)];
+    flagged.into_iter().flatten().chain(run.warnings.iter().cloned()).collect()
+}

@@ -1,0 +1,205 @@
+//! A record's cases as sheets, for the terminal, the page and Markdown alike.
+
+use itertools::Itertools;
+
+use super::grouping::{self, Group, Row, describe, phrase};
+use super::names::{CONTROL, heading};
+use super::peers;
+use super::results::{Results, is_model, layout};
+use super::sheet::Sheet;
+use super::text::{DASH, number, percent, some_of, times, with_margin};
+use crate::record::{Case, Metric, Params};
+use crate::stats;
+use crate::terms::{Mode, Operation};
+
+/// The sources of each level's misses, most direct first.
+const L1_SOURCES: [Metric; 3] =
+    [Metric::L1Misses, Metric::L1MissesSampled, Metric::L1MissesPredicted];
+const LLC_SOURCES: [Metric; 3] =
+    [Metric::LlcMisses, Metric::LlcMissesSampled, Metric::LlcMissesPredicted];
+
+/// Every table of a record, and last the reasons for missing values.
+pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
+    let family = |case: &&Case| {
+        let params = &case.params;
+        let churned = params.cap.is_some();
+        (churned, params.hashbrown_load.is_some(), params.op, params.mode)
+    };
+    let families = results.tables.iter().copied().sorted_by_key(family).chunk_by(family);
+    let groups = families.into_iter().flat_map(|(_, cases)| grouping::split(cases));
+    let mut sheets = groups.map(|group| costs(&group)).collect_vec();
+    sheets.extend(against_hashbrown(results));
+    sheets.extend(models(results));
+    sheets.extend([controls(results), gaps(results)]);
+    sheets.retain(|sheet| !sheet.rows.is_empty() || !sheet.notes.is_empty());
+    sheets
+}
+
+fn costs(group: &Group) -> Sheet {
+    use Metric::*;
+    let known = |metric: &Metric| group.cases().any(|case| case.value(*metric).is_some());
+    let best = |sources: [Metric; 3]| sources.into_iter().find(known).unwrap_or(sources[0]);
+    let (l1, llc) = (best(L1_SOURCES), best(LLC_SOURCES));
+    let modelled = if known(&ReadsModelled) { ReadsModelled } else { LinesModelled };
+    let order =
+        [modelled, LinesTouched, LinesFetched, l1, llc, LlcMissesPredicted, Ns, NsPredicted]
+            .into_iter()
+            .chain([NsP50, NsP99, NsP999, OverflowShare, BytesPerKey])
+            .unique();
+    let mut shown = vec![modelled, LinesTouched, l1, llc, Ns];
+    let sheet = |shown: &[Metric]| {
+        metric_sheet(group, &order.clone().filter(|metric| shown.contains(metric)).collect_vec())
+    };
+    let as_room_allows =
+        [OverflowShare, NsP99, NsP999, NsP50, LinesFetched, BytesPerKey, NsPredicted];
+    for metric in as_room_allows.into_iter().chain([LlcMissesPredicted]).filter(known) {
+        shown.push(metric);
+        if !sheet(&shown).fits(1) {
+            shown.pop();
+        }
+    }
+    sheet(&shown)
+}
+
+fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
+    let troubles = group.cases().filter_map(trouble).unique().collect_vec();
+    let cell = |case: &Case, metric: Metric| {
+        let value = case.metrics.get(&metric).and_then(|reading| reading.estimate());
+        let trouble = trouble(case).filter(|_| metric == Metric::Ns);
+        let note = troubles.iter().position(|known| Some(*known) == trouble);
+        match (trouble.zip(note), value, metric) {
+            (Some(((word, _), note)), ..) => format!("{word} [{}]", note + 1),
+            (_, None, _) => DASH.to_owned(),
+            (_, Some(ns), Metric::Ns) => with_margin(ns),
+            (_, Some(share), Metric::OverflowShare) => percent(share.value),
+            (_, Some(other), _) => number(other.value),
+        }
+    };
+    let row = |row: &Row| {
+        let values = metrics.iter().map(|&metric| cell(row.case, metric));
+        group.cells(row).into_iter().chain(values).collect()
+    };
+    let note = |(note, (_, reason)): (usize, &(&str, &str))| format!("[{}] {reason}", note + 1);
+    Sheet {
+        title: "Per operation".to_owned(),
+        caption: group.constants(),
+        headings: group
+            .headings()
+            .into_iter()
+            .chain(metrics.iter().copied().map(heading))
+            .collect(),
+        word_columns: group.varying.len(),
+        rows: group.rows.iter().map(row).collect(),
+        notes: troubles.iter().enumerate().map(note).collect(),
+    }
+}
+
+/// Whether a case failed or was noisy, and why.
+fn trouble(case: &Case) -> Option<(&'static str, &str)> {
+    let failed = case.failure.as_deref().map(|reason| ("failed", reason));
+    failed.or(case.noisy.as_deref().map(|reason| ("noisy", reason)))
+}
+
+fn against_hashbrown(results: &Results) -> Vec<Sheet> {
+    const MODES: [Mode; 3] = [Mode::Batched, Mode::Independent, Mode::Dependent];
+    let modeless = |case: &Case| Case {
+        chosen: case.chosen.clone(),
+        ..Case::new(Params { mode: None, ..case.params.clone() })
+    };
+    let cells = peers::challengers(results).into_iter().map(modeless);
+    let cells = cells.unique_by(|cell| cell.id.clone()).collect_vec();
+    let sheet = |group: Group| {
+        let chooses = group.cases().any(|case| case.chosen.is_some());
+        let row = |row: &Row| {
+            let speedup = |mode| {
+                let case = results.changed(row.case, |params| params.mode = Some(mode))?;
+                let speedup = peers::speedup(results, case).map(with_margin);
+                speedup.or(trouble(case).map(|(word, _)| word.to_owned()))
+            };
+            let chosen = chooses.then(|| row.case.chosen.as_ref().map(design));
+            let rest = chosen.into_iter().chain(MODES.map(speedup));
+            let rest = rest.map(|cell| cell.unwrap_or(DASH.to_owned()));
+            group.cells(row).into_iter().chain(rest).collect()
+        };
+        let mut headings = group.headings();
+        headings.extend(chooses.then(|| "auto chose".to_owned()));
+        Sheet {
+            title: "Times as fast as hashbrown, which has no batch call".to_owned(),
+            caption: group.constants(),
+            word_columns: headings.len(),
+            headings: headings.into_iter().chain(MODES.map(|mode| mode.to_string())).collect(),
+            rows: group.rows.iter().map(row).collect(),
+            notes: Vec::new(),
+        }
+    };
+    let family = |cell: &&Case| (cell.params.hashbrown_load.is_some(), cell.params.op);
+    let families = cells.iter().sorted_by_key(family).chunk_by(family);
+    families.into_iter().flat_map(|(_, cells)| grouping::split(cells)).map(sheet).collect()
+}
+
+/// A chosen design in few words.
+fn design(params: &Params) -> String {
+    let named = |(name, _): &&(&str, String)| ["layout", "bucket", "tag_bits"].contains(name);
+    params.fields().iter().filter(named).map(|(name, value)| phrase(name, value)).join(", ")
+}
+
+/// The models have many metrics, so they are shown a few at a time.
+fn models(results: &Results) -> Vec<Sheet> {
+    let models = results.record.cases.iter().filter(|case| is_model(case));
+    let (lines, churn): (Vec<_>, _) =
+        models.partition(|case| case.params.op == Operation::ModelLines);
+    let mut sheets = Vec::new();
+    for group in [lines, churn].map(|cases| Group::new(cases.into_iter().map(Row::new).collect())) {
+        let metrics = group.cases().flat_map(|case| case.metrics.keys().copied());
+        let metrics = metrics.sorted().dedup().collect_vec();
+        let mut rest = metrics.as_slice();
+        while !rest.is_empty() {
+            let fits = |&count: &usize| metric_sheet(&group, &rest[..count]).fits(2);
+            let count = (2..=rest.len()).take_while(fits).last().unwrap_or(1);
+            sheets.push(metric_sheet(&group, &rest[..count]));
+            rest = &rest[count..];
+        }
+        if metrics.is_empty() {
+            sheets.push(metric_sheet(&group, &[Metric::Ns]));
+        }
+    }
+    sheets
+}
+
+fn controls(results: &Results) -> Sheet {
+    let controls = results.record.cases.iter().filter(|case| layout(case) == CONTROL);
+    let by_mode = controls.filter_map(|case| Some((case.params.mode?, case.value(Metric::Ns)?)));
+    let loops = by_mode.into_group_map().into_iter().sorted_by_key(|&(mode, _)| mode);
+    let loops = loops
+        .filter_map(|(mode, times)| {
+            Some(format!("{} ns {mode}", number(stats::median(times)?.value)))
+        })
+        .join(", ");
+    let mut notes = Vec::new();
+    if !loops.is_empty() {
+        notes.push(format!("The loop with no table, included in every time: {loops}."));
+    }
+    for twin in results.record.cases.iter().filter(|case| case.params.twin == Some(true)) {
+        let ratio = results.twins().find(|(case, _)| std::ptr::eq(*case, twin));
+        let outcome = ratio.map_or("failed or noisy".to_owned(), |(_, ratio)| times(ratio));
+        let params = Params { twin: None, pages: None, ..twin.params.clone() };
+        notes.push(format!("A/A {outcome}: {}", describe(&params)));
+    }
+    Sheet { title: "Controls".to_owned(), notes, ..Sheet::default() }
+}
+
+/// Each reason for a missing value, once.
+fn gaps(results: &Results) -> Sheet {
+    let readings = results.tables.iter().flat_map(|case| &case.metrics);
+    let missing = readings.filter_map(|(metric, reading)| Some((reading.reason.as_ref()?, metric)));
+    let by_reason = missing.unique().into_group_map().into_iter().sorted();
+    let note = |(reason, metrics): (&String, Vec<&Metric>)| {
+        let names = metrics.into_iter().sorted().map(Metric::to_string).collect_vec();
+        format!("{}: {reason}", some_of(&names, 6).replace(';', ","))
+    };
+    Sheet {
+        title: "Missing values, shown as a dash".to_owned(),
+        notes: by_reason.map(note).collect(),
+        ..Sheet::default()
+    }
+}

@@ -1,0 +1,67 @@
+//! Numbers and labels as text.
+
+use itertools::Itertools;
+
+use crate::stats::Estimate;
+
+/// Columns that terminal output keeps within.
+pub(crate) const COLUMNS: usize = 100;
+
+/// Stands where a value is missing.
+pub(crate) const DASH: &str = "-";
+
+/// `text` with nothing in it that moves a cursor, reorders a line or is forbidden in XML.
+pub(crate) fn plain(text: &str) -> String {
+    let steers = |character: char| {
+        character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    text.replace(steers, "\u{fffd}")
+}
+
+/// `text` made plain and wrapped, starting with `lead` and hanging under it.
+pub(crate) fn paragraph(lead: &str, text: &str) -> String {
+    let hang = " ".repeat(lead.chars().count());
+    let options = textwrap::Options::new(COLUMNS).initial_indent(lead).subsequent_indent(&hang);
+    textwrap::fill(&plain(text), options) + "\n"
+}
+
+/// About three significant figures.
+pub(crate) fn number(value: f64) -> String {
+    let decimals = match value.abs() {
+        99.95.. => 0,
+        9.995.. => 1,
+        _ => 2,
+    };
+    format!("{value:.decimals$}")
+}
+
+/// A share as a percentage.
+pub(crate) fn percent(share: f64) -> String {
+    let decimals = usize::from(share.abs() < 0.0995);
+    format!("{:.decimals$}%", share * 100.0)
+}
+
+/// A value and the longer arm of its interval, as `31.2 ±2%`.
+pub(crate) fn with_margin(Estimate { value, low, high }: Estimate) -> String {
+    let arm = (high - value).max(value - low);
+    if arm == 0.0 || value == 0.0 {
+        return number(value);
+    }
+    format!("{} ±{}%", number(value), (100.0 * arm / value.abs()).ceil())
+}
+
+/// A ratio and its interval, as `1.52x (1.48-1.60)`.
+pub(crate) fn times(Estimate { value, low, high }: Estimate) -> String {
+    let [value, low, high] = [value, low, high].map(number);
+    if low == high { format!("{value}x") } else { format!("{value}x ({low}-{high})") }
+}
+
+/// The first few of `items`, and how many more there are.
+pub(crate) fn some_of(items: &[String], most: usize) -> String {
+    let shown = items.iter().take(most).join("; ");
+    match items.len().saturating_sub(most) {
+        0 => shown,
+        more => format!("{shown}; and {more} more"),
+    }
+}
