@@ -1,5 +1,7 @@
 //! The command line: a file per verb.
 
+mod values;
+
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -1,1 +1,15 @@
 //! Topology, pinning, the memory budget and calibration.
+
+mod build;
+mod cgroup;
+pub(crate) mod cpu;
+mod host;
+pub(crate) mod memory;
+mod pages;
+pub(crate) mod pin;
+pub(crate) mod pmu;
+pub(crate) mod system;
+mod topology;
+
+pub use build::{build, is_optimised};
+pub use host::{Host, MachineError, describe};

@@ -1,3 +1,4 @@
 //! The instruments: clock, perf counters and residency probe.
 
+pub(crate) mod clock;
 pub(crate) mod workload;

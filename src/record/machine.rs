@@ -16,6 +16,12 @@ pub struct Build {
     pub profile: String,
     /// The target triple.
     pub target: String,
+    /// The optimisation level.
+    #[serde(default)]
+    pub opt_level: String,
+    /// The `target-cpu` that the compiler was given, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_cpu: Option<String>,
 }
 
 /// The pinned CPU and the system around it.
@@ -35,6 +41,65 @@ pub struct Machine {
     pub line_bytes: usize,
     /// The data caches of the pinned CPU, nearest first.
     pub caches: Vec<Cache>,
+    /// Whether `llc_bytes` came from `--llc` and not from the kernel.
+    #[serde(default)]
+    pub llc_overridden: bool,
+    /// Whether `line_bytes` is assumed, because the kernel reports none.
+    #[serde(default)]
+    pub line_assumed: bool,
+    /// The vendor's numbers for the CPU model, which decide the perf events.
+    #[serde(default)]
+    pub cpu_id: Option<String>,
+    /// The kind of the pinned core. Null unless the CPU is a hybrid.
+    #[serde(default)]
+    pub core_type: Option<CoreType>,
+    /// When the kernel grants transparent huge pages. Null if it has none.
+    #[serde(default)]
+    pub huge_pages: Option<HugePageMode>,
+    /// The frequency governor of the pinned CPU, if the kernel shows one.
+    #[serde(default)]
+    pub governor: Option<String>,
+    /// The other hardware threads of the pinned core, which share its L1 and L2.
+    #[serde(default)]
+    pub smt_siblings: Vec<usize>,
+    /// Whether the CPU says that it runs under a hypervisor. Null where it cannot say.
+    #[serde(default)]
+    pub virtualised: Option<bool>,
+}
+
+/// A kind of core in a hybrid CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum CoreType {
+    /// A P-core or big core.
+    Performance,
+    /// An E-core or little core.
+    Efficiency,
+}
+
+/// The kernel's setting for transparent huge pages.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum HugePageMode {
+    /// For every large mapping.
+    Always,
+    /// For mappings that ask, as the tables do.
+    Madvise,
+    /// For none.
+    Never,
 }
 
 /// One data or unified cache, as the kernel reports it.

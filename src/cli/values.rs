@@ -1,0 +1,126 @@
+//! Parsers for flag values as people type them. Each refusal states the range.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use parse_size::{ByteSuffix, Config};
+
+use crate::terms::Bytes;
+
+/// A size: `256MiB` and a bare `256m` are binary, as in Docker and the JVM; `256MB` is decimal.
+pub fn size(
+    range: RangeInclusive<Bytes>,
+) -> impl Fn(&str) -> Result<Bytes, String> + Clone + Send + Sync {
+    within(range, "a size, such as 256MiB or 1.5GB,", |text| {
+        let units = Config::new();
+        let units = if text.ends_with(['b', 'B']) { units } else { units.with_binary() };
+        units.parse_size(text).ok().map(Bytes)
+    })
+}
+
+/// A whole number: `20M`, `20_000_000` and `2e7` are the same.
+pub fn count(
+    range: RangeInclusive<u64>,
+) -> impl Fn(&str) -> Result<u64, String> + Clone + Send + Sync {
+    within(range, "a whole number", |text| {
+        // `20B` could mean bytes or billions.
+        let count = Config::new().with_byte_suffix(ByteSuffix::Deny).parse_size(text).ok()?;
+        let was_rounded = text.parse::<f64>().is_ok_and(|exact| exact.fract() != 0.0);
+        (!was_rounded).then_some(count)
+    })
+}
+
+/// A share: `0.7` or `70%`.
+pub fn share(
+    range: RangeInclusive<f64>,
+) -> impl Fn(&str) -> Result<f64, String> + Clone + Send + Sync {
+    let parse = within(range, "a share, as a fraction or with a % sign,", |text| {
+        // Moving the point in the text keeps `99.9%` and `0.999` the same number.
+        let percent = text.strip_suffix('%').map(|digits| format!("{}e-2", digits.trim_end()));
+        real(percent.as_deref().unwrap_or(text))
+    });
+    move |text| {
+        parse(text).map_err(|refusal| {
+            let percent = format!("{}%", text.trim());
+            match parse(&percent) {
+                Ok(_) => format!("{refusal}; did you mean {percent}?"),
+                Err(_) => refusal,
+            }
+        })
+    }
+}
+
+/// A number that need not be whole.
+pub fn number(
+    range: RangeInclusive<f64>,
+) -> impl Fn(&str) -> Result<f64, String> + Clone + Send + Sync {
+    within(range, "a number", real)
+}
+
+/// Adding zero turns `-0` into `0`, which would otherwise show in case names.
+fn real(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).map(|number| number + 0.0)
+}
+
+fn within<T: PartialOrd + Display + Clone + Send + Sync>(
+    range: RangeInclusive<T>,
+    kind: &'static str,
+    parse: fn(&str) -> Option<T>,
+) -> impl Fn(&str) -> Result<T, String> + Clone + Send + Sync {
+    move |text| {
+        parse(text.trim())
+            .filter(|value| range.contains(value))
+            .ok_or_else(|| format!("expected {kind} from {} to {}", range.start(), range.end()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_are_read_as_typed() {
+        let parse = size(Bytes::kib(4)..=Bytes::gib(1024));
+        for text in ["256MiB", "256m", "256M", " 256 mib ", "0.25g", "256Mi", "268435456"] {
+            assert_eq!(parse(text), Ok(Bytes::mib(256)), "{text}");
+        }
+        assert_eq!(parse("1.5GB"), Ok(Bytes(1_500_000_000)));
+        for text in ["", "0", "-1g", "NaN", "inf", "1PB", "1e30", "1,5g", "big"] {
+            assert!(parse(text).unwrap_err().ends_with("from 4 KiB to 1 TiB"), "{text}");
+        }
+    }
+
+    #[test]
+    fn counts_are_decimal_and_whole() {
+        let parse = count(1..=1_000_000_000);
+        for text in ["20M", "20m", "20_000_000", "2e7", " 20000000 ", "0.02G"] {
+            assert_eq!(parse(text), Ok(20_000_000), "{text}");
+        }
+        for text in ["", "0", "-5", "7.5", "20B", "20MB", "NaN", "inf", "2G", "1e99"] {
+            assert!(parse(text).unwrap_err().ends_with("from 1 to 1000000000"), "{text}");
+        }
+        assert_eq!(count(0..=u64::MAX)("18446744073709551615"), Ok(u64::MAX));
+    }
+
+    #[test]
+    fn a_percentage_is_exactly_its_fraction() {
+        let parse = share(0.0..=1.0);
+        for (text, value) in [("70%", 0.7), (" 70 % ", 0.7), (".7", 0.7), ("99.9%", 0.999)] {
+            assert_eq!(parse(text), Ok(value), "{text}");
+        }
+        assert_eq!(parse("-0").unwrap().to_string(), "0");
+        assert!(parse("70").unwrap_err().ends_with("from 0 to 1; did you mean 70%?"));
+        for text in ["", "%", "NaN", "inf", "-0.1", "101%", "700", "70%%"] {
+            assert!(parse(text).unwrap_err().ends_with("from 0 to 1"), "{text}");
+        }
+    }
+
+    #[test]
+    fn numbers_are_finite_even_in_an_open_range() {
+        let parse = number(0.0..=f64::INFINITY);
+        assert_eq!(parse(" 2.5e3"), Ok(2500.0));
+        for text in ["NaN", "inf", "-1", "1e999"] {
+            assert!(parse(text).is_err(), "{text}");
+        }
+    }
+}

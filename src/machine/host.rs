@@ -1,0 +1,165 @@
+//! The core chosen for measuring, and what is known about it.
+
+use std::io;
+
+use super::cpu::{CpuId, CpuInfo};
+use super::pmu::Pmu;
+use super::system::{System, cpu_list};
+use super::{pages, pin, topology};
+use crate::record::Machine;
+use crate::terms::Bytes;
+
+const ASSUMED_LINE_BYTES: usize = 64;
+
+/// Why nothing can be measured here.
+#[derive(Debug, thiserror::Error)]
+pub enum MachineError {
+    /// The core asked for does not exist, or is outside the affinity mask.
+    #[error(
+        "--core {core} is not a CPU that this process may use: the allowed range is {} \
+         (taskset, a cpuset or isolcpus can narrow it)",
+        cpu_list(allowed)
+    )]
+    CoreNotAllowed {
+        /// The core asked for.
+        core: usize,
+        /// The cores that would do.
+        allowed: Vec<usize>,
+    },
+    /// The affinity mask cannot be read.
+    #[error("the kernel does not say which CPUs this process may use")]
+    NoCores,
+    /// Tables cannot be sized against the cache.
+    #[error(
+        "the kernel reports no size for the last-level cache of CPU {0}: \
+         give it with --llc, such as --llc 32MiB"
+    )]
+    UnknownLlc(usize),
+    /// The measuring thread could not be started or pinned.
+    #[error("cannot pin a thread to CPU {0}")]
+    Pin(usize, #[source] io::Error),
+}
+
+impl MachineError {
+    /// Whether the fault is in the flags and not in the machine.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::CoreNotAllowed { .. })
+    }
+}
+
+/// A core that may be measured on, with a known last-level cache.
+#[derive(Clone, Debug)]
+pub struct Host {
+    system: System,
+    core: usize,
+    llc: Bytes,
+    record: Machine,
+}
+
+impl Host {
+    /// Examines `core`, or a performance core away from CPU 0. `llc` overrides the kernel's size.
+    /// Call it from a thread that is not pinned yet.
+    pub fn detect(
+        core: Option<usize>,
+        llc: Option<Bytes>,
+        label: Option<String>,
+    ) -> Result<Self, MachineError> {
+        Self::detect_in(System::real(), &pin::allowed(), core, llc, label)
+    }
+
+    pub(crate) fn detect_in(
+        system: System,
+        allowed: &[usize],
+        core: Option<usize>,
+        llc_override: Option<Bytes>,
+        label: Option<String>,
+    ) -> Result<Self, MachineError> {
+        let core = core.or_else(|| topology::default_core(&system, allowed));
+        let core = core.filter(|_| !allowed.is_empty()).ok_or(MachineError::NoCores)?;
+        if !allowed.contains(&core) {
+            return Err(MachineError::CoreNotAllowed { core, allowed: allowed.into() });
+        }
+        let found = survey(&system, core, label);
+        let llc = llc_override.or(found.llc_bytes).ok_or(MachineError::UnknownLlc(core))?;
+        let record = Machine {
+            core: Some(core),
+            llc_bytes: Some(llc),
+            llc_overridden: llc_override.is_some(),
+            ..found
+        };
+        Ok(Self { system, core, llc, record })
+    }
+
+    /// The machine, as a record states it.
+    pub fn record(&self) -> Machine {
+        self.record.clone()
+    }
+
+    /// The CPU number that work is pinned to.
+    pub fn core(&self) -> usize {
+        self.core
+    }
+
+    /// The size of that CPU's last-level cache.
+    pub fn llc(&self) -> Bytes {
+        self.llc
+    }
+
+    /// The size of its cache lines.
+    pub fn line_bytes(&self) -> usize {
+        self.record.line_bytes
+    }
+
+    /// Runs `work` on a thread of its own, once the pin is confirmed. A panic passes through.
+    pub fn run_pinned<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, MachineError> {
+        pin::run_on(self.core, work).map_err(|cause| MachineError::Pin(self.core, cause))
+    }
+
+    pub(crate) fn system(&self) -> &System {
+        &self.system
+    }
+
+    pub(crate) fn cpu_id(&self) -> Option<CpuId> {
+        CpuInfo::read(&self.system, self.core).id()
+    }
+
+    pub(crate) fn pmu(&self) -> Option<Pmu> {
+        Pmu::of(&self.system, self.core)
+    }
+}
+
+/// The machine as seen from its default core, for a record in which nothing is timed.
+pub fn describe(label: Option<String>) -> Machine {
+    let system = System::real();
+    survey(&system, topology::default_core(&system, &pin::allowed()).unwrap_or(0), label)
+}
+
+fn survey(system: &System, core: usize, label: Option<String>) -> Machine {
+    let info = CpuInfo::read(system, core);
+    let caches = topology::caches(system, core);
+    let line_bytes = topology::line_bytes(system, core);
+    Machine {
+        label: label.unwrap_or_else(|| info.name()),
+        cpu: info.name(),
+        kernel: kernel_version(system),
+        core: None,
+        llc_bytes: topology::last_level(&caches),
+        line_bytes: line_bytes.unwrap_or(ASSUMED_LINE_BYTES),
+        caches,
+        llc_overridden: false,
+        line_assumed: line_bytes.is_none(),
+        cpu_id: info.id().map(|id| id.to_string()),
+        core_type: topology::core_type(system, core),
+        huge_pages: pages::mode(system),
+        governor: topology::governor(system, core),
+        smt_siblings: topology::siblings(system, core),
+        virtualised: info.virtualised(),
+    }
+}
+
+/// The numbers alone: the rest of a release string can name whoever built it, or their host.
+fn kernel_version(system: &System) -> String {
+    let release = system.text("/proc/sys/kernel/osrelease").unwrap_or_default();
+    let numbers = release.split(|letter: char| !letter.is_ascii_digit() && letter != '.').next();
+    numbers.filter(|numbers| !numbers.is_empty()).unwrap_or("unknown").trim_end_matches('.').into()
+}

@@ -1,0 +1,123 @@
+//! Timing a sample, and noticing when something else got into it.
+
+use std::time::{Duration, Instant};
+
+use crate::machine::pin;
+
+/// The share of a sample that the thread may spend off its core. Short kernel tasks take some of
+/// nearly every sample, and matter less than the spread between samples.
+const TOLERATED_LOSS: f64 = 0.01;
+
+/// How long a sample took, and whether that can be believed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timed {
+    pub elapsed: Duration,
+    pub disturbance: Option<Disturbance>,
+}
+
+/// Something other than the work that took time in a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+pub enum Disturbance {
+    /// The thread moved to another CPU, and so to other caches.
+    #[strum(to_string = "migration")]
+    Migration,
+    /// Another task, or the hypervisor, had the core.
+    #[strum(to_string = "preemption")]
+    Preemption,
+    /// The kernel had to map memory.
+    #[strum(to_string = "page faults")]
+    PageFaults,
+}
+
+/// Times `work` by the monotonic clock.
+pub fn time(work: impl FnOnce()) -> Timed {
+    // The first reading of the clock in a process faults its page in.
+    let _ = Instant::now();
+    let before = ThreadState::now();
+    let start = Instant::now();
+    work();
+    let elapsed = start.elapsed();
+    Timed { elapsed, disturbance: disturbance(before, ThreadState::now(), elapsed) }
+}
+
+/// The kernel's accounts of the calling thread.
+#[derive(Clone, Copy)]
+struct ThreadState {
+    cpu: Option<usize>,
+    on_core: Duration,
+    faults: libc::c_long,
+}
+
+impl ThreadState {
+    fn now() -> Self {
+        // SAFETY: both structures are plain integers, for which zero is valid, and each call
+        // writes only to the one that it is given.
+        let (usage, clock) = unsafe {
+            let (mut usage, mut clock): (libc::rusage, libc::timespec) = std::mem::zeroed();
+            libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+            libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut clock);
+            (usage, clock)
+        };
+        Self {
+            cpu: pin::current(),
+            on_core: Duration::new(clock.tv_sec as u64, clock.tv_nsec as u32),
+            faults: usage.ru_minflt + usage.ru_majflt,
+        }
+    }
+}
+
+/// Preemption is judged by the time lost and not by counting switches, because a brief switch is
+/// harmless and time stolen by a hypervisor comes with none.
+fn disturbance(before: ThreadState, after: ThreadState, elapsed: Duration) -> Option<Disturbance> {
+    let lost = elapsed.saturating_sub(after.on_core.saturating_sub(before.on_core));
+    if after.cpu != before.cpu {
+        Some(Disturbance::Migration)
+    } else if lost > elapsed.mul_f64(TOLERATED_LOSS) {
+        Some(Disturbance::Preemption)
+    } else {
+        (after.faults != before.faults).then_some(Disturbance::PageFaults)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The verdict on a sample of 10 ms that began on CPU 1.
+    fn judge(cpu: usize, micros_on_core: u64, faults: libc::c_long) -> Option<Disturbance> {
+        let before = ThreadState { cpu: Some(1), on_core: Duration::from_secs(3), faults: 40 };
+        let after = ThreadState {
+            cpu: Some(cpu),
+            on_core: before.on_core + Duration::from_micros(micros_on_core),
+            faults: before.faults + faults,
+        };
+        disturbance(before, after, Duration::from_millis(10))
+    }
+
+    #[test]
+    fn a_sample_that_lost_under_a_hundredth_is_clean() {
+        assert_eq!(judge(1, 10_002, 0), None);
+        assert_eq!(judge(1, 9_910, 0), None);
+    }
+
+    #[test]
+    fn each_disturbance_is_named() {
+        assert_eq!(judge(2, 10_000, 0), Some(Disturbance::Migration));
+        assert_eq!(judge(1, 9_890, 0), Some(Disturbance::Preemption));
+        assert_eq!(judge(1, 10_000, 1), Some(Disturbance::PageFaults));
+    }
+
+    #[test]
+    fn the_kernel_reports_real_faults_and_time_off_the_core() {
+        let mut page = memmap2::MmapMut::map_anon(1).unwrap();
+        let before = ThreadState::now();
+        *std::hint::black_box(&mut page[0]) = 1;
+        assert!(ThreadState::now().faults > before.faults);
+
+        let asleep = time(|| std::thread::sleep(Duration::from_millis(20)));
+        assert!(matches!(
+            asleep.disturbance,
+            Some(Disturbance::Preemption | Disturbance::Migration)
+        ));
+    }
+}
