@@ -17,6 +17,8 @@ pub mod meter;
 
 pub mod model;
 
+pub mod suite;
+
 pub mod report;
 
 pub mod stats;

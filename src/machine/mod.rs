@@ -1,6 +1,7 @@
 //! Topology, pinning, the memory budget and calibration.
 
 mod build;
+pub(crate) mod calibration;
 mod cgroup;
 pub(crate) mod cpu;
 mod host;

@@ -1,4 +1,5 @@
 //! The instruments: clock, perf counters and residency probe.
 
 pub(crate) mod clock;
+pub(crate) mod probe;
 pub(crate) mod workload;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::terms::Bytes;
+use crate::terms::{Bytes, Pages};
 
 /// The memory system as the pinned core sees it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -12,8 +12,23 @@ pub struct Calibration {
     pub curve: Vec<CurvePoint>,
     /// The capacity that each cache level really offers.
     pub levels: Vec<Level>,
-    /// The largest footprint again, through the run, so that drift shows.
+    /// One large footprint again and again through the run, so that drift shows.
     pub drift: Vec<DriftPoint>,
+    /// The curve again with small pages, from where they begin to matter.
+    #[serde(default)]
+    pub small_page_curve: Vec<CurvePoint>,
+    /// Missed lines in flight at once: a dependent read's cost over a prefetched one's.
+    #[serde(default)]
+    pub parallelism: Option<f64>,
+    /// What finding a page costs, for each page size.
+    #[serde(default)]
+    pub translation: Vec<Translation>,
+    /// Neighbouring lines that one missed line brings along. Null if the probe cannot tell.
+    #[serde(default)]
+    pub neighbours_fetched: Option<f64>,
+    /// Whether the residency probe works here.
+    #[serde(default)]
+    pub probe: ProbeProof,
 }
 
 /// The cost of one random line in a footprint.
@@ -36,13 +51,109 @@ pub struct Level {
     pub level: u8,
     /// The bytes that it holds for this core.
     pub effective_bytes: Bytes,
+    /// The cost of a dependent read that it serves.
+    #[serde(default)]
+    pub latency_ns: f64,
 }
 
-/// A repeat of the largest footprint.
+/// A repeat of a footprint far beyond the caches.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DriftPoint {
     /// Time since the run began.
     pub seconds: f64,
     /// What was measured then.
     pub point: CurvePoint,
+    /// The bytes that the last level held for this core then. Later predictions use it.
+    #[serde(default)]
+    pub llc_effective_bytes: Option<Bytes>,
+}
+
+/// The cost of TLB misses.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Translation {
+    /// The page size asked for.
+    pub pages: Pages,
+    /// The share that the kernel backed with huge pages. Null if it would not say.
+    pub huge_page_share: Option<f64>,
+    /// The footprint.
+    pub bytes: Bytes,
+    /// How much longer a dependent read of a cached line takes when the lines are spread over the
+    /// footprint than when they are packed.
+    pub extra_ns: f64,
+}
+
+/// The residency probe's test of itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ProbeProof {
+    /// What it saw of lines whose place was known. Null if it cannot run.
+    pub latencies: Option<LoadLatencies>,
+    /// Why it cannot run at all, if it cannot.
+    pub unusable: Option<String>,
+    /// Its results on kernels whose answers are known.
+    pub checks: Vec<ProbeCheck>,
+}
+
+impl ProbeProof {
+    /// Why `part` of the probe cannot be trusted, if it cannot.
+    pub fn fault(&self, part: ProbePart) -> Option<String> {
+        let failed = self.checks.iter().find(|check| check.part == part && !check.passed());
+        self.unusable.clone().or_else(|| {
+            let ProbeCheck { kernel, measured, least, most, .. } = failed?;
+            let measured = measured.map_or("nothing".into(), |value| format!("{value:.3}"));
+            Some(format!(
+                "the probe failed its self-check: {kernel} gave {measured}, \
+                 not {least:.2} to {most:.2}"
+            ))
+        })
+    }
+}
+
+/// One timed load, the timer's overhead included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LoadLatencies {
+    /// Of a line in L1.
+    pub l1_ns: f64,
+    /// Of a line in L2.
+    pub l2_ns: f64,
+    /// Of a flushed line.
+    pub memory_ns: f64,
+}
+
+/// A part of the probe that passes or fails by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ProbePart {
+    /// `l1_misses_sampled`.
+    L1Misses,
+    /// `llc_misses_sampled`.
+    LlcMisses,
+    /// `lines_fetched` and its split, for a table with a trace.
+    Fetched,
+    /// `lines_fetched` for a table with no trace.
+    Survey,
+}
+
+/// The probe's result on one kernel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ProbeCheck {
+    /// What was checked.
+    pub part: ProbePart,
+    /// The kernel, in words.
+    pub kernel: String,
+    /// Misses or lines an operation. Null if there were too few samples.
+    pub measured: Option<f64>,
+    /// The least that passes.
+    pub least: f64,
+    /// The most that passes.
+    pub most: f64,
+    /// Whether this is a second, longer try, after a short one failed.
+    pub retried: bool,
+}
+
+impl ProbeCheck {
+    /// Whether the result is the known answer, within the tolerance.
+    pub fn passed(&self) -> bool {
+        self.measured.is_some_and(|value| (self.least..=self.most).contains(&value))
+    }
 }

@@ -1,0 +1,4 @@
+//! Cases, named suites and the runner.
+
+pub(crate) mod explain;
+mod profile;
