@@ -19,9 +19,9 @@ pub struct CounterEvent {
     /// What the kernel was asked for. The counts of several selectors are added.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub selectors: Vec<Selector>,
-    /// What it counted a step in the start-up check, where each step causes one such event.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub check: Option<f64>,
+    /// What it counted at start-up, on kernels whose answers are known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CounterCheck>,
 }
 
 /// The two fields of `perf_event_attr` that choose an event.
@@ -32,4 +32,17 @@ pub struct Selector {
     pub kind: u32,
     /// The event within it.
     pub config: u64,
+}
+
+/// An event's count on one kernel, beside the range that it had to fall in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CounterCheck {
+    /// What one step of the kernel is.
+    pub step: String,
+    /// The count for each step.
+    pub counted: f64,
+    /// The least count accepted.
+    pub least: f64,
+    /// The greatest count accepted.
+    pub most: f64,
 }
