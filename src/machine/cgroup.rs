@@ -31,11 +31,13 @@ const V2: Controller = Controller {
 
 impl Controller {
     fn room_in(&self, system: &System, group: &Path) -> Option<u64> {
-        let limit = self.limits.iter().filter_map(|file| system.value(group.join(file))).min();
-        let limit: u64 = limit?;
+        let stat = |key| system.keyed(group.join("memory.stat"), key);
+        let own = self.limits.iter().filter_map(|file| system.value(group.join(file)));
+        // Version 1 also gives the limit of ancestors that a container cannot see.
+        let limit = own.chain(stat("hierarchical_memory_limit")).min()?;
         let used: u64 = system.value(group.join(self.usage)).unwrap_or(0);
-        let stat = |key| system.keyed(group.join("memory.stat"), key).unwrap_or(0);
-        Some(limit.saturating_sub(used.saturating_sub(self.reclaimable.map(stat).iter().sum())))
+        let reclaimable = self.reclaimable.into_iter().filter_map(stat).sum();
+        Some(limit.saturating_sub(used.saturating_sub(reclaimable)))
     }
 }
 

@@ -14,3 +14,8 @@ mod topology;
 
 pub use build::{build, is_optimised};
 pub use host::{Host, MachineError, describe};
+
+#[cfg(test)]
+pub(crate) mod fixture;
+#[cfg(test)]
+mod tests;

@@ -11,8 +11,6 @@ pub struct Pmu {
     pub name: String,
     /// The `type` that directs an event to it.
     pub kind: u32,
-    /// The events that its driver names. On Arm these are the ones that the core implements.
-    pub events: Vec<String>,
 }
 
 impl Pmu {
@@ -25,10 +23,6 @@ impl Pmu {
                 .map_or(name == "cpu", |cpus| cpus.contains(&cpu))
         };
         let name = system.names(DEVICES).into_iter().find(serves)?;
-        Some(Self {
-            kind: system.value(format!("{DEVICES}/{name}/type"))?,
-            events: system.names(format!("{DEVICES}/{name}/events")),
-            name,
-        })
+        Some(Self { kind: system.value(format!("{DEVICES}/{name}/type"))?, name })
     }
 }

@@ -7,6 +7,9 @@ mod kernels;
 mod passes;
 mod window;
 
+#[cfg(test)]
+mod tests;
+
 use std::io;
 
 use itertools::Itertools;
@@ -50,6 +53,21 @@ impl Counters {
         host: &Host,
         prepare: impl FnOnce() -> io::Result<Run>,
     ) -> Self {
+        let mut counters = Self::unchecked(host);
+        if !counters.passes.is_empty() {
+            match prepare() {
+                Ok(mut run) => counters.check(&mut run),
+                Err(error) => counters.candidates.iter_mut().for_each(|candidate| {
+                    candidate.unusable.get_or_insert(Cause::Unchecked(error.to_string()));
+                }),
+            }
+            counters.plan();
+        }
+        counters
+    }
+
+    /// The events that open and get a counter.
+    fn unchecked(host: &Host) -> Self {
         let bank = Bank { core: host.core(), access: Access::of(host) };
         let pmu = host.pmu();
         let candidates = events::choose(host.cpu_id(), pmu.as_ref()).map(|(metric, event)| {
@@ -62,15 +80,6 @@ impl Counters {
         });
         let mut counters = Self { bank, candidates: candidates.into(), passes: Vec::new() };
         counters.plan();
-        if !counters.passes.is_empty() {
-            match prepare() {
-                Ok(mut run) => counters.check(&mut run),
-                Err(error) => counters.candidates.iter_mut().for_each(|candidate| {
-                    candidate.unusable.get_or_insert(Cause::Unchecked(error.to_string()));
-                }),
-            }
-            counters.plan();
-        }
         counters
     }
 
