@@ -23,7 +23,7 @@ macro_rules! params {
             )*
         }
 
-        const FIELD_ORDER: &[&str] = &["op", $(stringify!($name)),*];
+        pub(crate) const FIELD_ORDER: &[&str] = &["op", $(stringify!($name)),*];
     };
 }
 

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::text::DASH;
-use crate::record::{Case, Params};
+use crate::record::{Case, FIELD_ORDER, Params};
 use crate::terms::Bytes;
 
 /// The most parameters, layout aside, that vary in a table before it is split.
@@ -139,10 +139,9 @@ fn readable(name: &str, value: &str) -> String {
     }
 }
 
-/// Every parameter that a row has, those of the fullest rows first, which keeps their usual order.
+/// Every parameter that a row has.
 fn names<'r>(rows: &'r [Row]) -> impl Iterator<Item = &'static str> + 'r {
-    let fullest_first = rows.iter().sorted_by_key(|row| std::cmp::Reverse(row.fields.len()));
-    fullest_first.flat_map(|row| row.fields.iter().map(|&(name, _)| name)).unique()
+    FIELD_ORDER.iter().copied().filter(|name| rows.iter().any(|row| row.get(name).is_some()))
 }
 
 fn values<'r>(rows: &'r [Row], name: &'r str) -> impl Iterator<Item = Option<&'r str>> {

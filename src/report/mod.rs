@@ -4,10 +4,13 @@ pub mod html;
 pub mod terminal;
 pub mod verdicts;
 
+mod crossing;
+mod currency;
 mod grouping;
 mod names;
 mod peers;
 mod results;
 mod sheet;
+mod sweep;
 mod tables;
 mod text;

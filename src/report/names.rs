@@ -1,6 +1,6 @@
 //! What reports call layouts, metrics and machines.
 
-use crate::record::{Metric, Record};
+use crate::record::{Metric, Params, Record};
 
 use super::text::plain;
 
@@ -29,6 +29,37 @@ pub(crate) fn heading(metric: Metric) -> String {
         other => return other.to_string().replace('_', "\n"),
     }
     .to_owned()
+}
+
+/// How a count of lines or misses was come by.
+pub(crate) fn origin(metric: Metric) -> &'static str {
+    match metric {
+        Metric::LinesModelled | Metric::ReadsModelled => "modelled",
+        Metric::LinesTouched => "touched",
+        Metric::L1Misses | Metric::LlcMisses => "counted",
+        Metric::L1MissesSampled | Metric::LlcMissesSampled => "sampled",
+        Metric::L1MissesPredicted | Metric::LlcMissesPredicted | Metric::NsPredicted => "predicted",
+        _ => "measured",
+    }
+}
+
+/// A metric in a sentence, such as `sampled LLC misses`.
+pub(crate) fn words(metric: Metric) -> String {
+    let quantity = match metric {
+        Metric::LinesModelled | Metric::LinesTouched => "lines",
+        Metric::ReadsModelled => "reads",
+        Metric::L1Misses | Metric::L1MissesSampled | Metric::L1MissesPredicted => "L1 misses",
+        Metric::LlcMisses | Metric::LlcMissesSampled | Metric::LlcMissesPredicted => "LLC misses",
+        Metric::NsPredicted => "time",
+        Metric::Ns => return "time".to_owned(),
+        other => return other.to_string().replace('_', " "),
+    };
+    format!("{} {quantity}", origin(metric))
+}
+
+/// The kick policy, which a record leaves out when it is the default.
+pub(crate) fn policy(params: &Params) -> &str {
+    params.kick.as_deref().unwrap_or("random")
 }
 
 /// The machine in one line.

@@ -1,20 +1,26 @@
-//! Speed against hashbrown.
+//! Speed against hashbrown, and against the machine's floor.
 
 use itertools::Itertools;
 
-use super::names::{AUTO, HASHBROWN};
-use super::results::{Results, layout, quotient, trusted};
+use super::currency::Currency;
+use super::names::HASHBROWN;
+use super::results::{Results, layout, quotient, trusted, widened};
+use super::text::share;
 use crate::record::{Case, Metric, Params};
 use crate::stats::Estimate;
-use crate::terms::Mode;
+use crate::terms::{Mode, Operation};
 
 /// The hashbrown case that `case` competes with. hashbrown has no batch call, so its independent
 /// loop stands against a batched one.
-pub(crate) fn baseline<'a>(results: &Results<'a>, case: &Case) -> Option<&'a Case> {
+fn baseline<'a>(results: &Results<'a>, case: &Case) -> Option<&'a Case> {
     let single = |mode| if mode == Mode::Batched { Mode::Independent } else { mode };
     let workload = Params { mode: case.params.mode.map(single), ..case.params.clone() };
-    let hashbrown = results.designs(&workload).iter().find(|rival| layout(rival) == HASHBROWN);
-    hashbrown.copied().filter(|_| layout(case) != HASHBROWN)
+    results.rival(&workload, HASHBROWN).filter(|_| layout(case) != HASHBROWN)
+}
+
+/// The cases that hashbrown was measured against.
+pub(crate) fn challengers<'a>(results: &Results<'a>) -> Vec<&'a Case> {
+    results.tables.iter().copied().filter(|case| baseline(results, case).is_some()).collect()
 }
 
 /// How many times as fast as hashbrown `case` is.
@@ -22,16 +28,30 @@ pub(crate) fn speedup(results: &Results, case: &Case) -> Option<Estimate> {
     results.ratio(baseline(results, case)?, case, Metric::Ns)
 }
 
-/// The time of a batched case over the machine's floor, if it misses the LLC at least once.
-pub(crate) fn over_floor(case: &Case) -> Option<Estimate> {
-    let sources = [Metric::LlcMisses, Metric::LlcMissesSampled, Metric::LlcMissesPredicted];
-    let misses = sources.into_iter().find_map(|metric| case.value(metric))?;
-    let ratio = quotient(trusted(case, Metric::Ns)?, trusted(case, Metric::NsFloor)?);
-    ratio.filter(|_| case.params.mode == Some(Mode::Batched) && misses >= 1.0)
+/// Whether the table is smaller than the LLC.
+pub(crate) fn in_cache(case: &Case) -> bool {
+    case.table.as_ref().map_or(case.params.size.is_some(), |table| table.llc_ratio < 1.0)
 }
 
-/// The cases to set against hashbrown, in every mode.
-pub(crate) fn challengers<'a>(results: &Results<'a>) -> Vec<&'a Case> {
-    let raced = results.tables.iter().copied().filter(|case| baseline(results, case).is_some());
-    raced.sorted_by_key(|case| layout(case) != AUTO).collect()
+/// Whether memory bounds the case: batched lookups that miss the LLC at least once each.
+pub(crate) fn has_floor(case: &Case) -> bool {
+    let misses = case.value(Currency::LlcMisses.best(&[case]));
+    (case.params.op, case.params.mode) == (Operation::Lookup, Some(Mode::Batched))
+        && misses.is_some_and(|misses| misses >= 1.0)
+}
+
+/// The case's time over the floor, which was calibrated at another moment.
+pub(crate) fn over_floor(results: &Results, case: &Case) -> Option<Estimate> {
+    let ratio = quotient(trusted(case, Metric::Ns)?, trusted(case, Metric::NsFloor)?)?;
+    Some(widened(ratio, results.noise(case)))
+}
+
+/// A cell of the grid in few words, such as `32 B, 50% absent, load 0.6`.
+pub(crate) fn cell(params: &Params) -> String {
+    let parts = [
+        params.width.map(|width| format!("{width} B")),
+        params.absent.map(|absent| format!("{} absent", share(absent))),
+        params.hashbrown_load.or(params.load).map(|load| format!("load {load}")),
+    ];
+    parts.into_iter().flatten().join(", ")
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::names::CONTROL;
+use super::sweep::distance;
 use crate::record::{Case, CurvePoint, Metric, Params, Record};
 use crate::stats::{self, Estimate};
 use crate::terms::{Mode, Operation};
@@ -12,7 +13,7 @@ use crate::terms::{Mode, Operation};
 /// A record, indexed.
 pub(crate) struct Results<'a> {
     pub record: &'a Record,
-    /// The timed tables: no control, twin or model.
+    /// The timed tables: no control, twin or model. Those nearest the base point come first.
     pub tables: Vec<&'a Case>,
     by_id: HashMap<String, &'a Case>,
     by_workload: HashMap<String, Vec<&'a Case>>,
@@ -25,7 +26,8 @@ impl<'a> Results<'a> {
         let is_table = |case: &&Case| {
             !is_model(case) && layout(case) != CONTROL && case.params.twin != Some(true)
         };
-        let tables = record.cases.iter().filter(is_table).collect_vec();
+        let mut tables = record.cases.iter().filter(is_table).collect_vec();
+        tables.sort_by_cached_key(|case| (distance(&case.params), case.params.id()));
         let by_id = record.cases.iter().map(|case| (case.params.id(), case)).collect();
         let by_workload =
             tables.iter().copied().into_group_map_by(|case| workload(&case.params).id());
@@ -49,6 +51,11 @@ impl<'a> Results<'a> {
     /// Every design measured under the workload of `params`.
     pub fn designs(&self, params: &Params) -> &[&'a Case] {
         self.by_workload.get(&workload(params).id()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The plainest table of one layout that was measured under the workload of `params`.
+    pub fn rival(&self, params: &Params, name: &str) -> Option<&'a Case> {
+        self.designs(params).iter().copied().find(|case| layout(case) == name)
     }
 
     /// Each A/A control, with its time over that of the equal table beside it.
@@ -152,4 +159,28 @@ pub(crate) fn quotient(top: Estimate, bottom: Estimate) -> Option<Estimate> {
 pub(crate) fn widened(Estimate { value, low, high }: Estimate, noise: f64) -> Estimate {
     let arm = |end: f64| if value > 0.0 { (end / value).ln().hypot(noise).exp() } else { 1.0 };
     Estimate { value, low: value / arm(low), high: high.max(value * arm(high)) }
+}
+
+/// The ratio of two ratios, whose errors add in quadrature.
+pub(crate) fn quotient_apart(top: Estimate, bottom: Estimate) -> Option<Estimate> {
+    let arm = |up: f64, down: f64| (up / top.value).ln().hypot((down / bottom.value).ln()).exp();
+    let value = top.value / bottom.value;
+    let (low, high) = (value / arm(top.low, bottom.high), value * arm(top.high, bottom.low));
+    (top.value > 0.0 && bottom.value > 0.0).then_some(Estimate { value, low, high })
+}
+
+pub(crate) fn inverse(Estimate { value, low, high }: Estimate) -> Estimate {
+    Estimate { value: value.recip(), low: high.recip(), high: low.recip() }
+}
+
+/// The geometric mean of `ratios`. Their errors may have one cause, so they are not taken to cancel.
+pub(crate) fn geometric_mean(ratios: &[Estimate]) -> Option<Estimate> {
+    let mean = |end: fn(&Estimate) -> f64| {
+        (ratios.iter().map(|ratio| end(ratio).ln()).sum::<f64>() / ratios.len() as f64).exp()
+    };
+    (!ratios.is_empty()).then(|| Estimate {
+        value: mean(|ratio| ratio.value),
+        low: mean(|ratio| ratio.low),
+        high: mean(|ratio| ratio.high),
+    })
 }

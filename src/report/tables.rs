@@ -2,21 +2,17 @@
 
 use itertools::Itertools;
 
-use super::grouping::{self, Group, Row, describe, phrase};
+use super::currency::Currency;
+use super::grouping::{self, Group, Row, describe};
 use super::names::{CONTROL, heading};
 use super::peers;
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
+use super::sweep::design;
 use super::text::{DASH, number, percent, some_of, times, with_margin};
 use crate::record::{Case, Metric, Params};
 use crate::stats;
 use crate::terms::{Mode, Operation};
-
-/// The sources of each level's misses, most direct first.
-const L1_SOURCES: [Metric; 3] =
-    [Metric::L1Misses, Metric::L1MissesSampled, Metric::L1MissesPredicted];
-const LLC_SOURCES: [Metric; 3] =
-    [Metric::LlcMisses, Metric::LlcMissesSampled, Metric::LlcMissesPredicted];
 
 /// Every table of a record, and last the reasons for missing values.
 pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
@@ -38,8 +34,8 @@ pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
 fn costs(group: &Group) -> Sheet {
     use Metric::*;
     let known = |metric: &Metric| group.cases().any(|case| case.value(*metric).is_some());
-    let best = |sources: [Metric; 3]| sources.into_iter().find(known).unwrap_or(sources[0]);
-    let (l1, llc) = (best(L1_SOURCES), best(LLC_SOURCES));
+    let cases = group.cases().collect_vec();
+    let (l1, llc) = (Currency::L1Misses.best(&cases), Currency::LlcMisses.best(&cases));
     let modelled = if known(&ReadsModelled) { ReadsModelled } else { LinesModelled };
     let order =
         [modelled, LinesTouched, LinesFetched, l1, llc, LlcMissesPredicted, Ns, NsPredicted]
@@ -135,12 +131,6 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
     let family = |cell: &&Case| (cell.params.hashbrown_load.is_some(), cell.params.op);
     let families = cells.iter().sorted_by_key(family).chunk_by(family);
     families.into_iter().flat_map(|(_, cells)| grouping::split(cells)).map(sheet).collect()
-}
-
-/// A chosen design in few words.
-fn design(params: &Params) -> String {
-    let named = |(name, _): &&(&str, String)| ["layout", "bucket", "tag_bits"].contains(name);
-    params.fields().iter().filter(named).map(|(name, value)| phrase(name, value)).join(", ")
 }
 
 /// The models have many metrics, so they are shown a few at a time.

@@ -42,13 +42,34 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.decimals$}%", share * 100.0)
 }
 
+/// A share that was asked for, such as `70%`.
+pub(crate) fn share(share: f64) -> String {
+    format!("{}%", (share * 1e4).round() / 100.0)
+}
+
 /// A value and the longer arm of its interval, as `31.2 ±2%`.
-pub(crate) fn with_margin(Estimate { value, low, high }: Estimate) -> String {
-    let arm = (high - value).max(value - low);
-    if arm == 0.0 || value == 0.0 {
-        return number(value);
+pub(crate) fn with_margin(estimate: Estimate) -> String {
+    number(estimate.value) + &margin(estimate)
+}
+
+/// A ratio and the longer arm of its interval, as `1.52x ±4%`.
+pub(crate) fn factor(ratio: Estimate) -> String {
+    number(ratio.value) + "x" + &margin(ratio)
+}
+
+fn margin(Estimate { value, low, high }: Estimate) -> String {
+    match 100.0 * (high - value).max(value - low) / value.abs() {
+        arm if arm < 1e-6 || value == 0.0 => String::new(),
+        999.0.. => " ±999+%".to_owned(),
+        arm => format!(" ±{}%", arm.round().max(1.0)),
     }
-    format!("{} ±{}%", number(value), (100.0 * arm / value.abs()).ceil())
+}
+
+/// `a, b and c`, unless there is nothing to list.
+pub(crate) fn list(items: impl IntoIterator<Item = String>) -> Option<String> {
+    let mut items = items.into_iter().collect_vec();
+    let last = items.pop()?;
+    Some(if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) })
 }
 
 /// A ratio and its interval, as `1.52x (1.48-1.60)`.

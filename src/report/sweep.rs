@@ -1,0 +1,119 @@
+//! Sweeps: cases that are equal but for one parameter, found nearest the base point.
+
+use itertools::Itertools;
+
+use super::grouping::phrase;
+use super::names::TAGGED;
+use super::results::{Results, layout, workload};
+use crate::record::{Case, Params};
+use crate::terms::{Mode, Pages};
+
+/// A numeric parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Axis {
+    Width,
+    TagBits,
+    Bucket,
+    Load,
+    Absent,
+    Size,
+    Cap,
+    Mix,
+}
+
+impl Axis {
+    /// The parameter's name in a record.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The parameter's value, and the other parameters.
+    pub fn take(self, params: &Params) -> Option<(f64, Params)> {
+        let mut rest = params.clone();
+        let value = match self {
+            Self::Width => rest.width.take()? as f64,
+            Self::TagBits => rest.tag_bits.take()? as f64,
+            Self::Bucket => rest.bucket.take()? as f64,
+            Self::Load => rest.load.take()?,
+            Self::Absent => rest.absent.take()?,
+            Self::Size => rest.size.take()?.0 as f64,
+            Self::Cap => f64::from(rest.cap.take()?),
+            Self::Mix => rest.mix.take()?,
+        };
+        Some((value, rest))
+    }
+}
+
+/// Two or more cases along an axis.
+pub(crate) struct Sweep<'a> {
+    /// What they share.
+    pub rest: Params,
+    /// In rising order.
+    pub points: Vec<(f64, &'a Case)>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn at(&self, value: f64) -> Option<&'a Case> {
+        self.points.iter().find(|(x, _)| *x == value).map(|&(_, case)| case)
+    }
+
+    pub fn layout(&self) -> &'a str {
+        layout(self.points[0].1)
+    }
+}
+
+/// Every sweep along `axis`: those nearest the base point first, and of those the longest.
+pub(crate) fn sweeps<'a>(results: &Results<'a>, axis: Axis) -> Vec<Sweep<'a>> {
+    let placed = results.tables.iter().filter_map(|&case| Some((axis.take(&case.params)?, case)));
+    let lines = placed.into_group_map_by(|((_, rest), _)| rest.id());
+    let sweep = |line: Vec<((f64, Params), &'a Case)>| Sweep {
+        rest: line[0].0.1.clone(),
+        points: line
+            .iter()
+            .map(|((x, _), case)| (*x, *case))
+            .sorted_by(|left, right| left.0.total_cmp(&right.0))
+            .collect(),
+    };
+    let sweeps = lines.into_values().filter(|line| line.len() > 1).map(sweep);
+    sweeps
+        .sorted_by_cached_key(|sweep| {
+            (distance(&sweep.rest), std::cmp::Reverse(sweep.points.len()), sweep.rest.id())
+        })
+        .collect()
+}
+
+/// The point at which the published figures were taken, and from which the suites vary.
+pub(crate) fn base_point() -> Params {
+    Params {
+        layout: Some(TAGGED.to_owned()),
+        mode: Some(Mode::Independent),
+        width: Some(32),
+        bucket: Some(8),
+        tag_bits: Some(8),
+        load: Some(0.9),
+        absent: Some(0.0),
+        pages: Some(Pages::Huge),
+        ..Params::default()
+    }
+}
+
+/// How `params` differs from the base point, in words, leaving out the layout and `ignored`.
+pub(crate) fn departures(params: &Params, ignored: &[&str]) -> Vec<String> {
+    static BASE: std::sync::LazyLock<Vec<(&str, String)>> =
+        std::sync::LazyLock::new(|| base_point().fields());
+    let fields = params.fields().into_iter().filter(|field| !BASE.contains(field));
+    let told = fields.filter(|(name, _)| *name != "layout" && !ignored.contains(name));
+    told.map(|(name, value)| phrase(name, &value)).collect()
+}
+
+/// How many parameters, layout aside, differ from the base point.
+pub(crate) fn distance(params: &Params) -> usize {
+    departures(params, &[]).len()
+}
+
+/// A table's layout, with whatever else of its design differs from the base point.
+pub(crate) fn design(params: &Params) -> String {
+    let asked = workload(params).fields().into_iter().map(|(name, _)| name).collect_vec();
+    params.layout.iter().cloned().chain(departures(params, &asked)).join(", ")
+}
