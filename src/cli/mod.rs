@@ -1,5 +1,10 @@
 //! The command line: a file per verb.
 
+mod compare;
+mod export;
+mod records;
+mod report;
+mod schema;
 mod values;
 
 use std::ffi::OsString;
@@ -18,6 +23,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Set records against a baseline: ratios, changed verdicts, and a gate for CI.
+    Compare(compare::Args),
+    /// Write records as one self-contained HTML page.
+    Report(report::Args),
+    /// Write records as CSV, Markdown, SVG figures or a benchmark tracker's input.
+    Export(export::Args),
+    /// Print the JSON Schema of a record.
+    Schema,
     /// Print a shell's completion script.
     Completions {
         /// The shell to complete for.
@@ -45,6 +58,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn dispatch(verb: Verb) -> anyhow::Result<()> {
     match verb {
+        Verb::Compare(args) => compare::run(args),
+        Verb::Report(args) => report::run(args),
+        Verb::Export(args) => export::run(args),
+        Verb::Schema => schema::run(),
         Verb::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.
             let mut script = Vec::new();

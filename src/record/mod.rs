@@ -7,6 +7,7 @@ mod file;
 mod machine;
 mod metric;
 mod params;
+mod schema;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -90,9 +90,19 @@ impl<'a> Group<'a> {
     }
 }
 
+/// `cases` in tables: apart by kind, operation and mode, and further if much else varies.
+pub(crate) fn tables<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
+    let family = |case: &&Case| {
+        let params = &case.params;
+        (params.cap.is_some(), params.hashbrown_load.is_some(), params.op, params.mode)
+    };
+    let families = cases.into_iter().sorted_by_key(family).chunk_by(family);
+    families.into_iter().flat_map(|(_, cases)| split(cases)).collect()
+}
+
 /// One group if few parameters vary. Otherwise a group for each way of departing from the usual
 /// values, with the usual cases that it departs from.
-pub(crate) fn split<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
+fn split<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
     let all = Group::new(cases.into_iter().map(Row::new).collect());
     if all.varying.iter().filter(|&&name| name != "layout").count() <= MOST_VARYING {
         return vec![all];

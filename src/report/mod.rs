@@ -4,11 +4,16 @@ pub mod html;
 pub mod terminal;
 pub mod verdicts;
 
+pub(crate) mod compare;
+pub(crate) mod export;
+
 mod crossing;
 mod currency;
+mod figures;
 mod grouping;
 mod names;
 mod peers;
+mod plot;
 mod results;
 mod sheet;
 mod sweep;

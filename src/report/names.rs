@@ -72,6 +72,20 @@ pub(crate) fn machine(record: &Record) -> String {
     plain(&parts.join(", "))
 }
 
+/// The run and the build in one line.
+pub(crate) fn run(Record { build, machine, run, cases, .. }: &Record) -> String {
+    plain(&format!(
+        "{} cases in {:.0} s from {}; cacheline-bench {}, {}, Linux {}; seed {}",
+        cases.len(),
+        run.seconds,
+        run.started,
+        build.version,
+        build.compiler,
+        machine.kernel,
+        run.seed
+    ))
+}
+
 /// What a reader should know before trusting a record.
 pub(crate) fn cautions(record: &Record) -> Vec<String> {
     let run = &record.run;

@@ -16,14 +16,8 @@ use crate::terms::{Mode, Operation};
 
 /// Every table of a record, and last the reasons for missing values.
 pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
-    let family = |case: &&Case| {
-        let params = &case.params;
-        let churned = params.cap.is_some();
-        (churned, params.hashbrown_load.is_some(), params.op, params.mode)
-    };
-    let families = results.tables.iter().copied().sorted_by_key(family).chunk_by(family);
-    let groups = families.into_iter().flat_map(|(_, cases)| grouping::split(cases));
-    let mut sheets = groups.map(|group| costs(&group)).collect_vec();
+    let mut sheets =
+        grouping::tables(results.tables.iter().copied()).iter().map(costs).collect_vec();
     sheets.extend(against_hashbrown(results));
     sheets.extend(models(results));
     sheets.extend([controls(results), gaps(results)]);
@@ -128,9 +122,7 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
             notes: Vec::new(),
         }
     };
-    let family = |cell: &&Case| (cell.params.hashbrown_load.is_some(), cell.params.op);
-    let families = cells.iter().sorted_by_key(family).chunk_by(family);
-    families.into_iter().flat_map(|(_, cells)| grouping::split(cells)).map(sheet).collect()
+    grouping::tables(&cells).into_iter().map(sheet).collect()
 }
 
 /// The models have many metrics, so they are shown a few at a time.

@@ -1,0 +1,9 @@
+//! `schema`: the record's JSON Schema.
+
+use std::io::{self, Write};
+
+use crate::record::Record;
+
+pub(super) fn run() -> anyhow::Result<()> {
+    Ok(io::stdout().write_all(Record::schema().as_bytes())?)
+}

@@ -1,0 +1,105 @@
+//! One case in two records.
+
+use crate::record::{Case, Metric, TableFacts};
+use crate::report::results::{Results, is_clocked, quotient, trusted, widened};
+use crate::stats::Estimate;
+
+/// The gaps from which two tables count as unlike.
+const HUGE_SHARE_GAP: f64 = 0.25;
+const LLC_RATIO_FACTOR: f64 = 1.25;
+
+/// Cases with equal parameters, each with its record.
+pub(super) struct Pair<'r, 'a> {
+    pub old: (&'r Results<'a>, &'a Case),
+    pub new: (&'r Results<'a>, &'a Case),
+}
+
+/// How one metric moved.
+pub(super) struct Change {
+    /// New over old, with both runs' noise. `None` if the old value is zero and the new one is not.
+    pub ratio: Option<Estimate>,
+    /// Whether it rose by more than the noise.
+    rose: bool,
+}
+
+/// Why a metric has no ratio.
+#[derive(Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Obstacle {
+    Failed,
+    Noisy,
+    Missing,
+    #[strum(to_string = "unlike meters")]
+    Unlike,
+}
+
+/// A way in which the two tables differed although the same was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+pub(super) enum Flag {
+    #[strum(to_string = "the share granted in huge pages differs")]
+    Pages,
+    #[strum(to_string = "the table's size over the LLC's differs")]
+    LlcRatio,
+    #[strum(to_string = "auto chose another design")]
+    Choice,
+}
+
+impl Change {
+    pub fn exceeds(&self, threshold: f64) -> bool {
+        self.rose && self.ratio.is_none_or(|ratio| ratio.value > 1.0 + threshold)
+    }
+}
+
+impl Pair<'_, '_> {
+    pub fn change(&self, metric: Metric) -> Result<Change, Obstacle> {
+        let ((old_run, old), (new_run, new)) = (self.old, self.new);
+        if old.failure.is_some() || new.failure.is_some() {
+            return Err(Obstacle::Failed);
+        }
+        old.value(metric).and(new.value(metric)).ok_or(Obstacle::Missing)?;
+        if self.unlike_meters(metric).is_some() {
+            return Err(Obstacle::Unlike);
+        }
+        let (before, after) =
+            trusted(old, metric).zip(trusted(new, metric)).ok_or(Obstacle::Noisy)?;
+        let noise =
+            if is_clocked(metric) { old_run.noise(old).hypot(new_run.noise(new)) } else { 0.0 };
+        let both_zero = (before.value == 0.0 && after.value == 0.0).then_some(Estimate {
+            value: 1.0,
+            low: 1.0,
+            high: 1.0,
+        });
+        let ratio = quotient(after, before).map(|ratio| widened(ratio, noise)).or(both_zero);
+        Ok(Change { ratio, rose: ratio.map_or(after.low > before.high, |ratio| ratio.low > 1.0) })
+    }
+
+    /// How the two values of `metric` were come by, if not in the same way.
+    pub fn unlike_meters(&self, metric: Metric) -> Option<String> {
+        let meter = |(run, case): (&Results, &Case)| {
+            let source = case.metrics.get(&metric)?.source?;
+            let counter = run.record.counters.iter().find(|counter| counter.metric == metric);
+            Some(counter.and_then(|counter| counter.event.clone()).unwrap_or(source.to_string()))
+        };
+        let (old, new) = (meter(self.old)?, meter(self.new)?);
+        (old != new).then(|| format!("one is from {old} and the other from {new}"))
+    }
+
+    pub fn flags(&self) -> Vec<Flag> {
+        let (old, new) = (self.old.1, self.new.1);
+        let tables = old.table.as_ref().zip(new.table.as_ref());
+        let differ =
+            |test: fn(&TableFacts, &TableFacts) -> bool| tables.is_some_and(|(a, b)| test(a, b));
+        let pages = differ(|old, new| {
+            let shares = old.huge_page_share.zip(new.huge_page_share);
+            shares.is_some_and(|(old, new)| (old - new).abs() > HUGE_SHARE_GAP)
+        });
+        let sizes =
+            differ(|old, new| (old.llc_ratio / new.llc_ratio).ln().abs() > LLC_RATIO_FACTOR.ln());
+        let flags = [
+            (Flag::Pages, pages),
+            (Flag::LlcRatio, sizes),
+            (Flag::Choice, old.chosen != new.chosen),
+        ];
+        flags.into_iter().filter(|&(_, raised)| raised).map(|(flag, _)| flag).collect()
+    }
+}

@@ -1,0 +1,33 @@
+//! Records in other tools' formats, a file each.
+
+pub(crate) mod bencher;
+pub(crate) mod csv;
+pub(crate) mod github_action;
+pub(crate) mod markdown;
+
+use super::results::{Results, trusted};
+use super::{figures, names};
+use crate::record::{Case, Metric, Record};
+use crate::stats::Estimate;
+
+/// Each figure of `record` as a stable name and a whole SVG file.
+pub(crate) fn svg(record: &Record) -> Vec<(String, String)> {
+    let (figures, machine) = (figures::figures(&Results::new(record)), names::machine(record));
+    figures.iter().map(|figure| (figure.name.clone(), figure.svg(&machine))).collect()
+}
+
+/// The values that a tracker may keep: those of `metrics` that are present and not noisy.
+fn tracked<'a>(
+    record: &'a Record,
+    metrics: &'a [Metric],
+) -> impl Iterator<Item = (&'a Case, Metric, Estimate)> {
+    record.cases.iter().flat_map(move |case| {
+        let wanted = case.metrics.keys().filter(move |&metric| is_wanted(metrics, metric));
+        wanted.filter_map(move |&metric| Some((case, metric, trusted(case, metric)?)))
+    })
+}
+
+/// No metrics named means all of them.
+fn is_wanted(metrics: &[Metric], metric: &Metric) -> bool {
+    metrics.is_empty() || metrics.contains(metric)
+}
