@@ -27,6 +27,19 @@ pub enum Limit {
     Commit,
 }
 
+impl Limit {
+    /// How to lift it.
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Free => "close other programs",
+            Self::Cgroup => "raise it, with Docker's `--memory` or systemd's `MemoryMax`",
+            Self::AddressSpace => "run `ulimit -v unlimited`",
+            Self::Data => "run `ulimit -d unlimited`",
+            Self::Commit => "run `sudo sysctl vm.overcommit_memory=0`",
+        }
+    }
+}
+
 /// What can be allocated now, on top of what this process already holds.
 pub fn available() -> Budget {
     available_in(&System::real())

@@ -18,4 +18,4 @@ mod results;
 mod sheet;
 mod sweep;
 mod tables;
-mod text;
+pub(crate) mod text;

@@ -9,6 +9,7 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::window::Window;
+use crate::meter::probe::timer;
 use crate::table::memory::{Region, prefetch};
 use crate::terms::Pages;
 
@@ -53,7 +54,7 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn new() -> io::Result<Self> {
-        if !arch::SUPPORTED {
+        if !timer::SUPPORTED {
             return Err(io::Error::other("the kernels are written for x86-64 and AArch64"));
         }
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
@@ -70,14 +71,13 @@ impl Kernels {
     /// Counts `kernel` in `window`, and returns its steps.
     pub fn run(&mut self, kernel: Kernel, window: &mut Window) -> u64 {
         let (lines, order) = (&*self.lines, &self.order);
-        let flush = || arch::flush(order.iter().map(|&offset| &lines[offset as usize]));
         let steps = match kernel {
             Kernel::Cold => {
-                flush();
+                flush(lines, order);
                 window.count(|| chase(lines, order))
             }
             Kernel::Prefetched => {
-                flush();
+                flush(lines, order);
                 window.count(|| prefetch_then_read(lines, order))
             }
             Kernel::Warm => {
@@ -113,6 +113,14 @@ fn next(memory: &[u8], offset: u32) -> u32 {
     u32::from_ne_bytes(*memory[offset as usize..].first_chunk().expect("a link is inside"))
 }
 
+fn flush(memory: &[u8], order: &[u32]) {
+    for &offset in order {
+        // SAFETY: the address is that of a borrowed byte.
+        unsafe { timer::flush(std::ptr::from_ref(&memory[offset as usize]).expose_provenance()) };
+    }
+    timer::drain();
+}
+
 fn chase(memory: &[u8], order: &[u32]) -> usize {
     black_box((0..order.len()).fold(order[0], |offset, _| next(memory, offset)));
     order.len()
@@ -144,9 +152,18 @@ fn forget_translations(pages: &mut MmapMut) {
     }
 }
 
-/// Returns the instructions executed.
+/// Returns the instructions executed, which only assembly can fix.
 fn spin(iterations: usize) -> usize {
-    arch::count_down(iterations);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the loop touches one register and the flags.
+    unsafe {
+        std::arch::asm!("2: dec {0}", "jnz 2b", inout(reg) iterations => _, options(nostack));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: as above.
+    unsafe {
+        std::arch::asm!("2: subs {0}, {0}, 1", "b.ne 2b", inout(reg) iterations => _, options(nostack));
+    }
     2 * iterations
 }
 
@@ -158,51 +175,4 @@ fn toss(random: &mut Xoshiro256PlusPlus, tosses: usize) -> usize {
         }
     }
     tosses
-}
-
-#[cfg(target_arch = "x86_64")]
-mod arch {
-    use std::arch::asm;
-
-    pub const SUPPORTED: bool = true;
-
-    pub fn flush<'a>(lines: impl Iterator<Item = &'a u8>) {
-        // SAFETY: each address is readable, and a flush changes no value.
-        lines.for_each(|line| unsafe { std::arch::x86_64::_mm_clflush(line) });
-        // SAFETY: a fence has no preconditions.
-        unsafe { std::arch::x86_64::_mm_mfence() };
-    }
-
-    pub fn count_down(from: usize) {
-        // SAFETY: the loop touches one register and the flags.
-        unsafe { asm!("2: dec {0}", "jnz 2b", inout(reg) from => _, options(nostack)) };
-    }
-}
-
-#[cfg(target_arch = "aarch64")]
-mod arch {
-    use std::arch::asm;
-
-    pub const SUPPORTED: bool = true;
-
-    pub fn flush<'a>(lines: impl Iterator<Item = &'a u8>) {
-        // SAFETY: each address is readable, Linux allows this in user mode, and it changes no value.
-        lines.for_each(|line| unsafe { asm!("dc civac, {}", in(reg) line, options(nostack)) });
-        // SAFETY: a barrier has no preconditions.
-        unsafe { asm!("dsb sy", options(nostack)) };
-    }
-
-    pub fn count_down(from: usize) {
-        // SAFETY: the loop touches one register and the flags.
-        unsafe { asm!("2: subs {0}, {0}, 1", "b.ne 2b", inout(reg) from => _, options(nostack)) };
-    }
-}
-
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-mod arch {
-    pub const SUPPORTED: bool = false;
-
-    pub fn flush<'a>(_: impl Iterator<Item = &'a u8>) {}
-
-    pub fn count_down(_: usize) {}
 }

@@ -7,7 +7,7 @@ mod estimate;
 mod fetched;
 mod kernel;
 mod misses;
-mod timer;
+pub(super) mod timer;
 
 use std::io;
 use std::ops::{Range, RangeInclusive};
