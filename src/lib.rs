@@ -10,6 +10,7 @@ pub mod record;
 pub mod terms;
 
 pub mod table;
+mod workload;
 
 pub mod machine;
 

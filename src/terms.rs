@@ -10,12 +10,14 @@ macro_rules! term {
     ($(#[$meta:meta])* $name:ident { $($body:tt)* }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize, JsonSchema, clap::ValueEnum, strum::Display)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[derive(clap::ValueEnum, strum::Display, strum::EnumString)]
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case")]
         pub enum $name { $($body)* }
     };
 }
+pub(crate) use term;
 
 term! {
     /// What a case measures. Its metrics are per one such operation.

@@ -15,6 +15,8 @@ const LINE_ALIGNMENT: usize = 128;
 /// models' many small tables cost no system calls.
 const SMALLEST_MAPPING: usize = 64 << 10;
 
+const SMALLEST_PAGE: usize = 4 << 10;
+
 static HUGE_PAGE_BYTES: LazyLock<usize> = LazyLock::new(|| {
     fs::read_to_string("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size")
         .ok()
@@ -54,6 +56,21 @@ impl Region {
         let skipped = mapping.as_ptr().align_offset(alignment);
         let start = std::ptr::NonNull::from(&mut mapping[skipped..]).cast();
         Ok(Self { start, len, mapping: Some(mapping) })
+    }
+
+    /// Allocates `len` bytes and faults them in. An untouched page would read as the kernel's one
+    /// shared page of zeros, which is always cached.
+    pub fn resident(len: usize, pages: Pages) -> io::Result<Self> {
+        let mut region = Self::new(len, pages)?;
+        if region.mapping.is_some() {
+            region.iter_mut().step_by(SMALLEST_PAGE).for_each(|byte| *byte = 0);
+        }
+        Ok(region)
+    }
+
+    /// The first byte, for an allocator that hands the region out whole.
+    pub(super) fn start(&self) -> std::ptr::NonNull<u8> {
+        self.start
     }
 
     /// Where this region is, as a part of a table.

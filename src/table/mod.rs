@@ -1,4 +1,35 @@
-//! The hash tables that are measured.
+//! The hash tables that are measured. [`Table`] is also a library in its own right.
 
+mod cuckoo;
+mod design;
+mod error;
+mod handle;
+mod hash;
+mod kick;
+mod layout;
+pub(crate) mod map;
+mod matching;
 pub(crate) mod memory;
 pub(crate) mod observe;
+mod probing;
+pub(crate) mod registry;
+mod shape;
+mod store;
+#[cfg(test)]
+mod tests;
+
+pub use design::{Design, KickLimit};
+pub use error::{BatchError, InsertError, TableError};
+pub use handle::{Table, largest_key};
+pub use hash::KeyHasher;
+pub use kick::Kick;
+pub use registry::Layout;
+pub use shape::key_bytes;
+
+/// Where a held key lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Residence {
+    First,
+    Second,
+    Overflow,
+}

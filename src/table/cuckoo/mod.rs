@@ -1,0 +1,335 @@
+//! The one cuckoo core. Layout, insertion rule and kick policy vary independently.
+
+mod away;
+mod batch;
+mod chain;
+mod full_bucket;
+mod marks;
+
+use std::collections::VecDeque;
+use std::io;
+use std::ops::Range;
+
+use away::Away;
+use marks::Marks;
+
+use super::hash::Hashed;
+use super::kick::Policy;
+use super::layout::Bucketing;
+use super::layout::inline::EMPTY_KEY;
+use super::matching::Slots;
+use super::memory::Span;
+use super::observe::{Event, Observer, Unobserved, addresses};
+use super::probing::Probing;
+use super::registry::{Features, Lookahead, Structure, Visitor};
+use super::shape::{Place, Shape};
+use super::store::{Extent, Store};
+use super::{Design, InsertError, KickLimit, Residence};
+use crate::terms::{Array, Filter, InsertRule};
+
+pub(super) struct Cuckoo<L> {
+    shape: Shape,
+    store: Store,
+    layout: L,
+    overflow: Probing,
+    away: Away,
+    marks: Marks,
+    len: usize,
+    rule: InsertRule,
+    policy: Policy,
+    limit: KickLimit,
+    /// The insertions for which a kicked key is spared. 0 unless the policy spares.
+    spare: u64,
+    /// Keys that kicks have placed within that time, with the insertion that did so.
+    spared: VecDeque<(u64, Placed)>,
+    /// The keys that the present chain has placed, kept if it may have to be undone.
+    chain: Vec<Placed>,
+}
+
+/// A key, and the bucket that it was put in.
+#[derive(Clone, Copy)]
+struct Placed {
+    key: Hashed,
+    bucket: usize,
+}
+
+/// Where a search ended.
+enum Outcome {
+    Found(Place, Extent),
+    TryOverflow,
+    Absent,
+}
+
+impl<L: Bucketing> Cuckoo<L> {
+    #[inline(always)]
+    fn locate(&self, shape: Shape, key: Hashed, observer: &mut impl Observer) -> Outcome {
+        let view = self.store.view(shape);
+        if L::admits(view, key, observer) {
+            let first = shape.first(key);
+            enter_bucket(observer);
+            if let Some((slot, entry)) = L::search(view, first, key, observer) {
+                return Outcome::Found(Place { bucket: first, slot }, entry);
+            }
+            if !self.away.may_include::<L>(view, first, key, observer) {
+                return Outcome::Absent;
+            }
+            let second = shape.second(key);
+            if second != first {
+                enter_bucket(observer);
+                if let Some((slot, entry)) = L::search(view, second, key, observer) {
+                    return Outcome::Found(Place { bucket: second, slot }, entry);
+                }
+            }
+        }
+        if self.overflow_may_hold(key) { Outcome::TryOverflow } else { Outcome::Absent }
+    }
+
+    #[inline(always)]
+    fn overflow_may_hold(&self, key: Hashed) -> bool {
+        self.overflow.may_hold(key.key)
+    }
+
+    #[inline(always)]
+    fn value(&self, shape: Shape, entry: Extent) -> &[u8] {
+        self.store.view(shape).bytes(value_of(shape, entry))
+    }
+
+    /// The slots of `bucket` that are in use.
+    fn residents(&self, bucket: usize) -> Slots {
+        let vacant = L::vacancies(self.store.view(self.shape), bucket, &mut Unobserved);
+        Slots::below(self.shape.bucket).without(vacant)
+    }
+}
+
+#[inline(always)]
+fn enter_bucket(observer: &mut impl Observer) {
+    observer.note(Event::Step);
+    observer.note(Event::BucketRead);
+}
+
+#[inline(always)]
+fn value_of(shape: Shape, entry: Extent) -> Extent {
+    Extent { start: entry.start + shape.key_bytes, len: shape.width - shape.key_bytes, ..entry }
+}
+
+/// Out of line, like the two below, so that tables with no overflow keep their loops small.
+#[cold]
+#[inline(never)]
+fn get_in_overflow<'a>(
+    overflow: &'a Probing,
+    key: Hashed,
+    observer: &mut impl Observer,
+) -> Option<&'a [u8]> {
+    enter_overflow(observer);
+    overflow.get(overflow.shape(), key, observer)
+}
+
+#[cold]
+#[inline(never)]
+fn get_mut_in_overflow<'a>(
+    overflow: &'a mut Probing,
+    key: Hashed,
+    observer: &mut impl Observer,
+) -> Option<&'a mut [u8]> {
+    enter_overflow(observer);
+    overflow.get_mut(overflow.shape(), key, observer)
+}
+
+#[cold]
+#[inline(never)]
+fn remove_in_overflow(overflow: &mut Probing, key: Hashed, observer: &mut impl Observer) -> bool {
+    enter_overflow(observer);
+    overflow.remove(overflow.shape(), key, observer)
+}
+
+fn enter_overflow(observer: &mut impl Observer) {
+    observer.note(Event::Step);
+    observer.note(Event::OverflowRead);
+}
+
+impl<L: Bucketing> Structure for Cuckoo<L> {
+    const FEATURES: Features = Features {
+        buckets: true,
+        tag_bits: L::USES_TAG_BITS,
+        filter: if L::HOLDS_FILTER { Filter::Byte } else { Filter::None },
+    };
+
+    fn bytes(design: &Design, shape: Shape) -> usize {
+        let sizes = L::sizes(shape);
+        sizes.tags + sizes.entries + Away::bytes(shape) + Marks::bytes(shape, design.kick.policy())
+    }
+
+    fn new(design: &Design, shape: Shape) -> io::Result<Self> {
+        let policy = design.kick.policy();
+        Ok(Self {
+            shape,
+            store: Store::new(L::sizes(shape), design.pages)?,
+            layout: L::default(),
+            overflow: Probing::with_slots(shape, 0, design.pages)?,
+            away: Away::new(shape, design.pages)?,
+            marks: Marks::new(shape, policy, design.pages)?,
+            len: 0,
+            rule: design.insert,
+            policy,
+            limit: design.limit,
+            spare: if policy.spares { design.spare.into() } else { 0 },
+            spared: VecDeque::new(),
+            chain: Vec::new(),
+        })
+    }
+
+    fn specialise<V: Visitor>(self, visitor: V) -> V::Output {
+        L::specialise(self, visitor)
+    }
+
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn overflow_len(&self) -> usize {
+        self.overflow.len()
+    }
+
+    fn spans(&self) -> Vec<Span> {
+        let mut spans = vec![
+            self.store.entries.span(Array::Entries),
+            self.store.tags.span(Array::Tags),
+            self.marks.span(),
+            self.away.span(),
+        ];
+        if self.overflow.shape().slots() + self.overflow.len() > 0 {
+            spans.push(self.overflow.span(Array::Overflow));
+        }
+        spans
+    }
+
+    fn candidates(&self, key: Hashed) -> Vec<Range<usize>> {
+        let (shape, view) = (self.shape, self.store.view(self.shape));
+        let of_bucket = |bucket| {
+            // Finding the records behind an indirect bucket would load lines that the lookup did not.
+            let cells = (0..shape.bucket).map(move |slot| L::cell(shape, Place { bucket, slot }));
+            cells.chain([L::head(shape, bucket)]).map(|extent| addresses(view.bytes(extent)))
+        };
+        [shape.first(key), shape.second(key)].into_iter().flat_map(of_bucket).collect()
+    }
+
+    fn for_each(&self, visit: &mut dyn FnMut(u64, &[u8], Residence)) {
+        let (shape, view) = (self.shape, self.store.view(self.shape));
+        for bucket in 0..shape.buckets {
+            for slot in self.residents(bucket) {
+                let entry = L::entry(view, Place { bucket, slot }, &mut Unobserved);
+                let key = shape.key_of(view.bytes(entry));
+                let home = shape.first(shape.hasher.hashed(key)) == bucket;
+                visit(
+                    key,
+                    self.value(shape, entry),
+                    if home { Residence::First } else { Residence::Second },
+                );
+            }
+        }
+        self.overflow.for_each(&mut |key, value, _| visit(key, value, Residence::Overflow));
+    }
+
+    #[inline(always)]
+    fn get(&self, shape: Shape, key: Hashed, observer: &mut impl Observer) -> Option<&[u8]> {
+        match self.locate(shape, key, observer) {
+            Outcome::Found(_, entry) => Some(self.value(shape, entry)),
+            // Restating the length lets the caller's code for one width serve both paths.
+            Outcome::TryOverflow => {
+                get_in_overflow(&self.overflow, key, observer)?.get(..shape.width - shape.key_bytes)
+            }
+            Outcome::Absent => None,
+        }
+    }
+
+    #[inline(always)]
+    fn get_mut(
+        &mut self,
+        shape: Shape,
+        key: Hashed,
+        observer: &mut impl Observer,
+    ) -> Option<&mut [u8]> {
+        match self.locate(shape, key, observer) {
+            Outcome::Found(_, entry) => Some(self.store.write(value_of(shape, entry), observer)),
+            Outcome::TryOverflow => get_mut_in_overflow(&mut self.overflow, key, observer),
+            Outcome::Absent => None,
+        }
+    }
+
+    #[inline(always)]
+    fn get_each<'a>(
+        &'a self,
+        shape: Shape,
+        count: usize,
+        next_key: impl FnMut() -> u64,
+        found: impl FnMut(usize, &'a [u8]),
+        observer: &mut impl Observer,
+    ) {
+        self.pipeline(shape, count, next_key, found, observer);
+    }
+
+    #[inline(always)]
+    fn insert_new(
+        &mut self,
+        shape: Shape,
+        key: Hashed,
+        write: impl FnOnce(&mut [u8]),
+        observer: &mut impl Observer,
+    ) -> Result<(), InsertError> {
+        self.marks.tick();
+        enter_bucket(observer);
+        let bucket = shape.first(key);
+        let vacancy = L::vacancies(self.store.view(shape), bucket, observer).lowest();
+        observer.note(Event::Step);
+        match vacancy {
+            Some(slot) if !(L::INDIRECT || (L::MATCHES_KEYS && key.key == EMPTY_KEY)) => {
+                let place = Place { bucket, slot };
+                write(shape.write_key(self.store.write(L::cell(shape, place), observer), key.key));
+                L::occupy(&mut self.store, shape, place, key, observer);
+                if self.marks.kept() {
+                    self.mark_straight_placement(place, key, observer);
+                }
+                self.settle(shape, place, observer);
+            }
+            _ => {
+                let mut hand = chain::Hand::new(key, self.marks.fresh());
+                write(shape.write_key(&mut hand.cargo[..shape.width], key.key));
+                self.place(&mut hand, vacancy, observer)?;
+            }
+        }
+        self.len += 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn prefetch_insert(&self, shape: Shape, key: Hashed, stage: Lookahead) {
+        self.prefetch_for_insert(shape, key, stage);
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, shape: Shape, key: Hashed, observer: &mut impl Observer) -> bool {
+        let was_home = match self.locate(shape, key, observer) {
+            Outcome::Found(place, _) => {
+                if L::INDIRECT {
+                    let mut hand = self.lift(place, observer);
+                    self.layout.unstow(&mut self.store, shape, &mut hand.cargo, observer);
+                }
+                self.layout.vacate(&mut self.store, shape, place, observer);
+                self.settle(shape, place, observer);
+                place.bucket == shape.first(key)
+            }
+            Outcome::TryOverflow if remove_in_overflow(&mut self.overflow, key, observer) => false,
+            _ => return false,
+        };
+        if shape.filter != Filter::None && !was_home {
+            self.away.count::<L>(&mut self.store, shape, key, away::Change::Forget, observer);
+        }
+        self.len -= 1;
+        true
+    }
+}

@@ -1,0 +1,125 @@
+//! An inline table behind a blocked Bloom filter that gets as many bits as tags would.
+
+use super::Bucketing;
+use super::inline::{EMPTY_KEY, Inline};
+use crate::table::hash::Hashed;
+use crate::table::matching::{Slots, word};
+use crate::table::observe::{Observer, Unobserved};
+use crate::table::registry::pins;
+use crate::table::shape::{ANY, Place, Shape};
+use crate::table::store::{Extent, Sizes, Store, View};
+
+/// A block is one word, so a test is one load and never straddles a line.
+const BLOCK_BYTES: usize = size_of::<u64>();
+
+/// The best count for word-sized blocks at 8 to 10 bits a key.
+const BITS_A_KEY: usize = 4;
+
+#[derive(Default)]
+pub(in crate::table) struct Bloom {
+    /// Removals since the filter was last rebuilt. Their bits are still set.
+    stale: usize,
+}
+
+#[inline(always)]
+fn blocks(shape: Shape) -> usize {
+    (shape.slots() * shape.tag_bits).div_ceil(8 * BLOCK_BYTES)
+}
+
+#[inline(always)]
+fn bits(key: Hashed) -> u64 {
+    (0..BITS_A_KEY).fold(0, |bits, part| bits | 1 << ((key.hash >> (58 - 6 * part)) % 64))
+}
+
+#[inline(always)]
+fn remember(store: &mut Store, shape: Shape, key: Hashed, observer: &mut impl Observer) {
+    let block = store.write(Bloom::gate(shape, key), observer);
+    block.copy_from_slice(&(word(block) | bits(key)).to_le_bytes());
+}
+
+#[cold]
+fn rebuild(store: &mut Store, shape: Shape) {
+    store.tags.fill(0);
+    for start in (0..store.entries.len()).step_by(shape.width) {
+        let key = shape.key_of(&store.entries[start..]);
+        if key != EMPTY_KEY {
+            remember(store, shape, shape.hasher.hashed(key), &mut Unobserved);
+        }
+    }
+}
+
+// SAFETY: the entries are those of `Inline`, and a gate is one of the `blocks` in the tag array.
+unsafe impl Bucketing for Bloom {
+    const MATCHES_KEYS: bool = true;
+    const GATED: bool = true;
+
+    pins! { (4, 8, 8, ANY) (8, 32, 8, ANY) (8, ANY, 8, ANY) }
+
+    fn sizes(shape: Shape) -> Sizes {
+        Sizes { tags: blocks(shape) * BLOCK_BYTES, ..Inline::sizes(shape) }
+    }
+
+    #[inline(always)]
+    fn head(shape: Shape, bucket: usize) -> Extent {
+        Inline::head(shape, bucket)
+    }
+
+    #[inline(always)]
+    fn prefetch_head(view: View<'_>, bucket: usize, observer: &mut impl Observer) {
+        Inline::prefetch_head(view, bucket, observer);
+    }
+
+    #[inline(always)]
+    fn candidates(
+        view: View<'_>,
+        bucket: usize,
+        key: Hashed,
+        observer: &mut impl Observer,
+    ) -> Slots {
+        Inline::candidates(view, bucket, key, observer)
+    }
+
+    #[inline(always)]
+    fn vacancies(view: View<'_>, bucket: usize, observer: &mut impl Observer) -> Slots {
+        Inline::vacancies(view, bucket, observer)
+    }
+
+    #[inline(always)]
+    fn occupy(
+        store: &mut Store,
+        shape: Shape,
+        _: Place,
+        key: Hashed,
+        observer: &mut impl Observer,
+    ) {
+        remember(store, shape, key, observer);
+    }
+
+    fn vacate(
+        &mut self,
+        store: &mut Store,
+        shape: Shape,
+        place: Place,
+        observer: &mut impl Observer,
+    ) {
+        Inline.vacate(store, shape, place, observer);
+        self.stale += 1;
+        if self.stale > shape.slots() / 4 {
+            rebuild(store, shape);
+            self.stale = 0;
+        }
+    }
+
+    #[inline(always)]
+    fn gate(shape: Shape, key: Hashed) -> Extent {
+        let block = (u64::from(key.hash as u32) * blocks(shape) as u64) >> 32;
+        Extent::tags(block as usize * BLOCK_BYTES, BLOCK_BYTES)
+    }
+
+    #[inline(always)]
+    fn admits(view: View<'_>, key: Hashed, observer: &mut impl Observer) -> bool {
+        let block = view.bytes(Self::gate(view.shape, key));
+        observer.read(block);
+        word(block) & bits(key) == bits(key)
+    }
+}

@@ -1,0 +1,105 @@
+//! Entries alone: a search compares the keys themselves.
+
+use super::Bucketing;
+use crate::table::hash::Hashed;
+use crate::table::matching::{Slots, match_keys};
+use crate::table::observe::Observer;
+use crate::table::registry::pins;
+use crate::table::shape::{ANY, Place, Shape};
+use crate::table::store::{Extent, PREFETCH_STEP, Sizes, Store, View, prefetch_all};
+
+#[derive(Default)]
+pub(in crate::table) struct Inline;
+
+/// The key of an empty slot.
+pub(in crate::table) const EMPTY_KEY: u64 = 0;
+
+impl Inline {
+    /// Compares every key of the bucket. Stopping early would read fewer lines, but at the price of
+    /// a mispredicted branch that waits for memory.
+    #[inline(always)]
+    fn slots_keyed<O: Observer>(
+        view: View<'_>,
+        bucket: usize,
+        key: u64,
+        observer: &mut O,
+    ) -> Slots {
+        let shape = view.shape;
+        let entries = view.bytes(Self::head(shape, bucket));
+        if O::WATCHING {
+            observer.charge(entries);
+            entries.chunks(shape.width).for_each(|entry| observer.touch(&entry[..shape.key_bytes]));
+        }
+        match_keys(entries, shape.width, shape.bucket, key)
+    }
+}
+
+// SAFETY: a head is its bucket's cells, and the array has a cell for every slot.
+unsafe impl Bucketing for Inline {
+    const USES_TAG_BITS: bool = false;
+    const MATCHES_KEYS: bool = true;
+
+    pins! {
+        (4, 4, 4, ANY) (4, 8, 4, ANY) (8, 16, 4, ANY) (8, 32, 4, ANY)
+        (4, 4, 8, ANY) (4, 8, 8, ANY) (8, 16, 8, ANY) (8, 32, 8, ANY)
+        (4, 4, 16, ANY) (4, 8, 16, ANY) (8, 16, 16, ANY) (8, 32, 16, ANY)
+        (8, ANY, 2, ANY) (8, ANY, 4, ANY) (8, ANY, 8, ANY) (8, ANY, 16, ANY) (8, ANY, 32, ANY)
+        (4, 12, 8, ANY)
+    }
+
+    fn sizes(shape: Shape) -> Sizes {
+        Sizes { tags: 0, entries: shape.slots() * shape.width }
+    }
+
+    #[inline(always)]
+    fn head(shape: Shape, bucket: usize) -> Extent {
+        let len = shape.bucket * shape.width;
+        Extent::entries(bucket * len, len)
+    }
+
+    #[inline(always)]
+    fn prefetch_head(view: View<'_>, bucket: usize, observer: &mut impl Observer) {
+        let shape = view.shape;
+        let entries = view.bytes(Self::head(shape, bucket));
+        if shape.width <= PREFETCH_STEP {
+            return prefetch_all(entries, entries.len().is_power_of_two(), observer);
+        }
+        for slot in 0..shape.bucket {
+            let key = &view.bytes(Self::cell(shape, Place { bucket, slot }))[..shape.key_bytes];
+            prefetch_all(key, shape.width % shape.key_bytes == 0, observer);
+        }
+    }
+
+    #[inline(always)]
+    fn candidates(
+        view: View<'_>,
+        bucket: usize,
+        key: Hashed,
+        observer: &mut impl Observer,
+    ) -> Slots {
+        if key.key == EMPTY_KEY {
+            return Slots::NONE;
+        }
+        Self::slots_keyed(view, bucket, key.key, observer)
+    }
+
+    #[inline(always)]
+    fn vacancies(view: View<'_>, bucket: usize, observer: &mut impl Observer) -> Slots {
+        Self::slots_keyed(view, bucket, EMPTY_KEY, observer)
+    }
+
+    #[inline(always)]
+    fn occupy(_: &mut Store, _: Shape, _: Place, _: Hashed, _: &mut impl Observer) {}
+
+    #[inline(always)]
+    fn vacate(
+        &mut self,
+        store: &mut Store,
+        shape: Shape,
+        place: Place,
+        observer: &mut impl Observer,
+    ) {
+        let key = Extent { len: shape.key_bytes, ..Self::cell(shape, place) };
+        shape.write_key(store.write(key, observer), EMPTY_KEY);
+    }
+}

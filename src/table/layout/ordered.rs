@@ -1,0 +1,108 @@
+//! The tagged layout with each bucket in ascending tag order, scanned a tag at a time until the key
+//! or a larger tag.
+
+use super::tagged::Tagged;
+use super::{Bucketing, EMPTY, confirm, read_tag, tag};
+use crate::table::hash::Hashed;
+use crate::table::matching::{Packing, Slots};
+use crate::table::observe::{Event, Observer};
+use crate::table::registry::pins;
+use crate::table::shape::{ANY, Place, Shape};
+use crate::table::store::{Extent, Sizes, View};
+
+#[derive(Default)]
+pub(in crate::table) struct Ordered;
+
+/// Orders tags with empty slots last.
+#[inline(always)]
+fn rank(tag: u16) -> u16 {
+    tag.wrapping_sub(1)
+}
+
+/// Offers each slot with the key's tag to `accept`, until it takes one.
+#[inline(always)]
+fn scan<T, O: Observer>(
+    view: View<'_>,
+    bucket: usize,
+    key: Hashed,
+    observer: &mut O,
+    mut accept: impl FnMut(usize, &mut O) -> Option<T>,
+) -> Option<T> {
+    let head = view.bytes(Ordered::head(view.shape, bucket));
+    let packing = Ordered::packing(view.shape, bucket);
+    let wanted = tag(view.shape, key);
+    observer.charge(head);
+    for slot in 0..view.shape.bucket {
+        if O::WATCHING {
+            observer.touch(&head[packing.locate(slot).0]);
+        }
+        let held = packing.read(head, slot);
+        if held != EMPTY {
+            observer.note(Event::Comparison);
+        }
+        if rank(held) > rank(wanted) {
+            break;
+        }
+        if held == wanted
+            && let Some(taken) = accept(slot, observer)
+        {
+            return Some(taken);
+        }
+    }
+    None
+}
+
+// SAFETY: the extents are those of `Tagged`.
+unsafe impl Bucketing for Ordered {
+    pins! { (4, ANY, 8, 8) (8, ANY, 8, 8) }
+
+    fn sizes(shape: Shape) -> Sizes {
+        Tagged::sizes(shape)
+    }
+
+    #[inline(always)]
+    fn head(shape: Shape, bucket: usize) -> Extent {
+        Tagged::head(shape, bucket)
+    }
+
+    #[inline(always)]
+    fn packing(shape: Shape, bucket: usize) -> Packing {
+        Tagged::packing(shape, bucket)
+    }
+
+    #[inline(always)]
+    fn candidates(
+        view: View<'_>,
+        bucket: usize,
+        key: Hashed,
+        observer: &mut impl Observer,
+    ) -> Slots {
+        let mut found = Slots::NONE;
+        scan(view, bucket, key, observer, |slot, _| {
+            found.0 |= 1 << slot;
+            None::<()>
+        });
+        found
+    }
+
+    #[inline(always)]
+    fn search(
+        view: View<'_>,
+        bucket: usize,
+        key: Hashed,
+        observer: &mut impl Observer,
+    ) -> Option<(usize, Extent)> {
+        scan(view, bucket, key, observer, |slot, observer| {
+            Some((slot, confirm::<Self>(view, Place { bucket, slot }, key.key, observer)?))
+        })
+    }
+
+    fn misplaced(view: View<'_>, place: Place) -> Option<usize> {
+        let rank_at = |slot| rank(read_tag::<Self>(view, Place { slot, ..place }));
+        let own = rank_at(place.slot);
+        let before = place.slot.checked_sub(1).filter(|&slot| rank_at(slot) > own);
+        before
+            .or(Some(place.slot + 1)
+                .filter(|&slot| slot < view.shape.bucket && rank_at(slot) < own))
+    }
+}

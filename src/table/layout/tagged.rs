@@ -1,0 +1,42 @@
+//! Tags packed without padding in an array of their own.
+
+use super::Bucketing;
+use crate::table::matching::Packing;
+use crate::table::registry::pins;
+use crate::table::shape::{ANY, Shape};
+use crate::table::store::{Extent, Sizes};
+
+#[derive(Default)]
+pub(in crate::table) struct Tagged;
+
+// SAFETY: the last head ends in the byte that holds the last tag's last bit.
+unsafe impl Bucketing for Tagged {
+    pins! {
+        (4, ANY, 4, 8) (4, ANY, 8, 8) (4, ANY, 16, 8)
+        (4, ANY, 8, 4) (4, ANY, 8, 12) (4, ANY, 8, 16)
+        (8, ANY, 2, 8) (8, ANY, 4, 8) (8, ANY, 8, 8) (8, ANY, 16, 8) (8, ANY, 32, 8)
+        (8, ANY, 8, 4) (8, ANY, 8, 12) (8, ANY, 8, 16)
+    }
+
+    fn sizes(shape: Shape) -> Sizes {
+        Sizes {
+            tags: (shape.slots() * shape.tag_bits).div_ceil(8),
+            entries: shape.slots() * shape.width,
+        }
+    }
+
+    #[inline(always)]
+    fn head(shape: Shape, bucket: usize) -> Extent {
+        let bits = shape.bucket * shape.tag_bits;
+        if bits % 8 == 0 {
+            return Extent::tags(bucket * (bits / 8), bits / 8);
+        }
+        Extent::tags(bucket * bits / 8, (bucket * bits % 8 + bits).div_ceil(8))
+    }
+
+    #[inline(always)]
+    fn packing(shape: Shape, bucket: usize) -> Packing {
+        let skipped = bucket * shape.bucket * shape.tag_bits % 8;
+        Packing { skipped, bits: shape.tag_bits, count: shape.bucket }
+    }
+}

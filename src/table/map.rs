@@ -1,0 +1,267 @@
+//! The safe face of every layout: operations compiled for one set of dimensions.
+
+use std::marker::PhantomData;
+
+use super::hash::Hashed;
+use super::memory::Span;
+use super::observe::{Tracer, Unobserved};
+use super::registry::{Lookahead, Structure};
+use super::shape::{Pinning, Shape, Unpinned};
+use super::{BatchError, InsertError, Residence};
+
+/// The operations that loops are compiled around. Keys must fit the width.
+pub(crate) trait Map: Send + Sync + 'static {
+    /// Whether any dimension is a compile-time constant.
+    const SPECIALISED: bool;
+
+    fn value_bytes(&self) -> usize;
+
+    fn get(&self, key: u64) -> Option<&[u8]>;
+
+    /// Draws `count` keys, and calls `found` with the position and value of each held one, in no
+    /// particular order.
+    fn get_each<'a>(
+        &'a self,
+        count: usize,
+        next_key: impl FnMut() -> u64,
+        found: impl FnMut(usize, &'a [u8]),
+    );
+
+    /// Adds a key that is not held, without looking for it. `write` fills in its value.
+    fn insert_new(&mut self, key: u64, write: impl FnOnce(&mut [u8])) -> Result<(), InsertError>;
+
+    /// Adds or updates each key in turn, prefetching for those to come. `write` fills in the value
+    /// for a position.
+    fn insert_each(
+        &mut self,
+        keys: &[u64],
+        write: impl FnMut(usize, &mut [u8]),
+    ) -> Result<(), BatchError>;
+
+    fn remove(&mut self, key: u64) -> bool;
+
+    /// The operations that are compiled once for each layout.
+    fn plain(&self) -> &dyn Plain;
+
+    fn plain_mut(&mut self) -> &mut dyn Plain;
+}
+
+/// The same operations with their dimensions read at run time: for traces, models and bookkeeping.
+pub(crate) trait Plain {
+    fn len(&self) -> usize;
+
+    fn slots(&self) -> usize;
+
+    /// Keys in the overflow block.
+    fn overflow_len(&self) -> usize;
+
+    fn spans(&self) -> Vec<Span>;
+
+    fn for_each(&self, visit: &mut dyn FnMut(u64, &[u8], Residence));
+
+    fn get_mut(&mut self, key: u64) -> Option<&mut [u8]>;
+
+    fn insert_new(&mut self, key: u64, value: &[u8]) -> Result<(), InsertError>;
+
+    fn trace_get(&self, key: u64, tracer: &mut Tracer<'_>) -> Option<&[u8]>;
+
+    /// Traces `key` through the batch pipeline.
+    fn trace_get_each(&self, key: u64, tracer: &mut Tracer<'_>) -> Option<&[u8]>;
+
+    fn trace_insert_new(
+        &mut self,
+        key: u64,
+        value: &[u8],
+        tracer: &mut Tracer<'_>,
+    ) -> Result<(), InsertError>;
+
+    fn trace_remove(&mut self, key: u64, tracer: &mut Tracer<'_>) -> bool;
+}
+
+/// A table whose shape is known to fit `P`.
+pub(super) struct Pinned<S, P> {
+    table: S,
+    pin: PhantomData<P>,
+}
+
+impl<S: Structure> Pinned<S, Unpinned> {
+    pub fn unpinned(table: S) -> Self {
+        Self { table, pin: PhantomData }
+    }
+}
+
+impl<S: Structure, P: Pinning> Pinned<S, P> {
+    /// Gives the table back if it does not fit.
+    pub fn new(table: S) -> Result<Self, S> {
+        let pinned = Self { table, pin: PhantomData };
+        if pinned.shape() == pinned.table.shape() { Ok(pinned) } else { Err(pinned.table) }
+    }
+
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        P::apply(self.table.shape(), S::FEATURES.filter)
+    }
+}
+
+/// Keys between one stage of a batched insert and the next.
+const INSERT_DISTANCE: usize = 12;
+
+impl<S: Structure, P: Pinning> Map for Pinned<S, P> {
+    const SPECIALISED: bool = P::SPECIALISED;
+
+    #[inline(always)]
+    fn value_bytes(&self) -> usize {
+        self.shape().width - self.shape().key_bytes
+    }
+
+    #[inline(always)]
+    fn get(&self, key: u64) -> Option<&[u8]> {
+        let shape = self.shape();
+        self.table.get(shape, shape.hasher.hashed(key), &mut Unobserved)
+    }
+
+    #[inline(always)]
+    fn get_each<'a>(
+        &'a self,
+        count: usize,
+        next_key: impl FnMut() -> u64,
+        found: impl FnMut(usize, &'a [u8]),
+    ) {
+        self.table.get_each(self.shape(), count, next_key, found, &mut Unobserved);
+    }
+
+    #[inline(always)]
+    fn insert_new(&mut self, key: u64, write: impl FnOnce(&mut [u8])) -> Result<(), InsertError> {
+        let shape = self.shape();
+        self.table.insert_new(shape, shape.hasher.hashed(key), write, &mut Unobserved)
+    }
+
+    #[inline(always)]
+    fn insert_each(
+        &mut self,
+        keys: &[u64],
+        mut write: impl FnMut(usize, &mut [u8]),
+    ) -> Result<(), BatchError> {
+        const RING: usize = (3 * INSERT_DISTANCE + 1).next_power_of_two();
+        let shape = self.shape();
+        let mut ring = [Hashed { key: 0, hash: 0 }; RING];
+        for newest in 0..keys.len() + 3 * INSERT_DISTANCE {
+            let behind = |stages| {
+                Some(newest.wrapping_sub(stages * INSERT_DISTANCE)).filter(|&at| at < keys.len())
+            };
+            if let Some(&key) = keys.get(newest) {
+                ring[newest % RING] = shape.hasher.hashed(key);
+                self.table.prefetch_insert(shape, ring[newest % RING], Lookahead::Far);
+            }
+            if let Some(position) = behind(1) {
+                self.table.prefetch_insert(shape, ring[position % RING], Lookahead::Middle);
+            }
+            if let Some(position) = behind(2) {
+                self.table.prefetch_insert(shape, ring[position % RING], Lookahead::Near);
+            }
+            let Some(position) = behind(3) else { continue };
+            let key = ring[position % RING];
+            match self.table.get_mut(shape, key, &mut Unobserved) {
+                Some(value) => write(position, value),
+                None => self
+                    .table
+                    .insert_new(shape, key, |value| write(position, value), &mut Unobserved)
+                    .map_err(|cause| BatchError { position, cause })?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, key: u64) -> bool {
+        let shape = self.shape();
+        self.table.remove(shape, shape.hasher.hashed(key), &mut Unobserved)
+    }
+
+    fn plain(&self) -> &dyn Plain {
+        &self.table
+    }
+
+    fn plain_mut(&mut self) -> &mut dyn Plain {
+        &mut self.table
+    }
+}
+
+fn hashed(table: &impl Structure, key: u64) -> Hashed {
+    table.shape().hasher.hashed(key)
+}
+
+/// Ends the trace of a lookup. A caller reads the whole value of a hit.
+fn close_lookup<'a>(
+    table: &impl Structure,
+    key: u64,
+    value: Option<&'a [u8]>,
+    tracer: &mut Tracer<'_>,
+) -> Option<&'a [u8]> {
+    use super::observe::Observer;
+    tracer.footprint.found = value.is_some();
+    if let Some(value) = value.filter(|value| !value.is_empty()) {
+        tracer.touch(value);
+    }
+    if tracer.keeps_addresses() {
+        tracer.footprint.candidates = table.candidates(hashed(table, key));
+    }
+    value
+}
+
+impl<S: Structure> Plain for S {
+    fn len(&self) -> usize {
+        Structure::len(self)
+    }
+
+    fn slots(&self) -> usize {
+        self.shape().slots()
+    }
+
+    fn overflow_len(&self) -> usize {
+        Structure::overflow_len(self)
+    }
+
+    fn spans(&self) -> Vec<Span> {
+        Structure::spans(self).into_iter().filter(|span| span.len > 0).collect()
+    }
+
+    fn for_each(&self, visit: &mut dyn FnMut(u64, &[u8], Residence)) {
+        Structure::for_each(self, visit);
+    }
+
+    fn get_mut(&mut self, key: u64) -> Option<&mut [u8]> {
+        Structure::get_mut(self, self.shape(), hashed(self, key), &mut Unobserved)
+    }
+
+    fn insert_new(&mut self, key: u64, value: &[u8]) -> Result<(), InsertError> {
+        let write = |slot: &mut [u8]| slot.copy_from_slice(value);
+        Structure::insert_new(self, self.shape(), hashed(self, key), write, &mut Unobserved)
+    }
+
+    fn trace_get(&self, key: u64, tracer: &mut Tracer<'_>) -> Option<&[u8]> {
+        let value = self.get(self.shape(), hashed(self, key), tracer);
+        close_lookup(self, key, value, tracer)
+    }
+
+    fn trace_get_each(&self, key: u64, tracer: &mut Tracer<'_>) -> Option<&[u8]> {
+        let mut value = None;
+        self.get_each(self.shape(), 1, || key, |_, found| value = Some(found), tracer);
+        close_lookup(self, key, value, tracer)
+    }
+
+    fn trace_insert_new(
+        &mut self,
+        key: u64,
+        value: &[u8],
+        tracer: &mut Tracer<'_>,
+    ) -> Result<(), InsertError> {
+        let write = |slot: &mut [u8]| slot.copy_from_slice(value);
+        Structure::insert_new(self, self.shape(), hashed(self, key), write, tracer)
+    }
+
+    fn trace_remove(&mut self, key: u64, tracer: &mut Tracer<'_>) -> bool {
+        tracer.footprint.found = self.remove(self.shape(), hashed(self, key), tracer);
+        tracer.footprint.found
+    }
+}

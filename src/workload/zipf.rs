@@ -1,0 +1,35 @@
+//! Ranks with weight 1/r.
+
+use rand::RngExt;
+
+use super::Random;
+
+/// A rank from 0 to `count - 1`, where rank r has weight 1/(r + 1).
+pub(super) fn zipf(count: u64, random: &mut Random) -> u64 {
+    // A log-uniform draw gives k the weight ln(1 + 1/k). Rejection corrects that to 1/k.
+    loop {
+        let drawn = (count as f64 + 1.0).powf(random.random()).floor();
+        let accepted =
+            random.random::<f64>() * drawn * drawn.recip().ln_1p() <= std::f64::consts::LN_2;
+        if accepted && drawn as u64 <= count {
+            return drawn as u64 - 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+    use rand::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn four_ranks_come_up_as_12_6_4_and_3_in_25() {
+        let mut random = Random::seed_from_u64(3);
+        let counts = (0..250_000).map(|_| zipf(4, &mut random)).counts();
+        for (rank, expected) in [(0, 120_000), (1, 60_000), (2, 40_000), (3, 30_000)] {
+            assert!(counts[&rank].abs_diff(expected) < 900, "{counts:?}");
+        }
+    }
+}
