@@ -1,6 +1,7 @@
 //! The command line: a file per verb.
 
 mod compare;
+mod doctor;
 mod export;
 mod records;
 mod report;
@@ -23,6 +24,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Say what this machine can measure, how noisy it is, and how to fix what is missing.
+    Doctor(doctor::Args),
     /// Set records against a baseline: ratios, changed verdicts, and a gate for CI.
     Compare(compare::Args),
     /// Write records as one self-contained HTML page.
@@ -58,6 +61,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn dispatch(verb: Verb) -> anyhow::Result<()> {
     match verb {
+        Verb::Doctor(args) => doctor::run(args),
         Verb::Compare(args) => compare::run(args),
         Verb::Report(args) => report::run(args),
         Verb::Export(args) => export::run(args),

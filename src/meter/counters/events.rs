@@ -215,13 +215,12 @@ const ARM: Design = Design {
     dtlb: Some(Event::raw("DTLB_WALK", &[0x34], "page walks for data")),
 };
 
-const NEOVERSE: Design = Design {
-    l1_demand: Some(Event::raw("L1D_CACHE_REFILL_RD", &[0x42], "L1D refills for loads").varying()),
-    ..ARM
-};
+const LOAD_REFILLS: Event = Event::raw("L1D_CACHE_REFILL_RD", &[0x42], "L1D refills for loads");
+
+const NEOVERSE: Design = Design { l1_demand: Some(LOAD_REFILLS.varying()), ..ARM };
 
 /// N1 and V1 leave every prefetch out of their L1D refills.
-const FIRST_NEOVERSE: Design = Design { l1: None, ..NEOVERSE };
+const FIRST_NEOVERSE: Design = Design { l1: None, l1_demand: Some(LOAD_REFILLS), ..ARM };
 
 fn design(cpu: Option<CpuId>, pmu: Option<&Pmu>) -> Design {
     let pmu_name = pmu.map_or("", |pmu| &pmu.name);

@@ -1,50 +1,25 @@
-//! `doctor`: what this machine can measure, how noisy it is, and how to fix what is missing.
+//! What `doctor` makes of each fact, and the fix that it offers.
 
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
 
-use clap::Args;
 use itertools::Itertools;
 
-use super::{Usage, values};
-use crate::machine::calibration::Calibrator;
-use crate::machine::memory::{self, Budget};
-use crate::machine::{self, Host, MachineError};
-use crate::meter::clock::{self, Timed};
+use super::LEAST_MEMORY;
+use crate::machine::memory::Budget;
+use crate::meter::clock::Timed;
 use crate::meter::counters::Counters;
-use crate::meter::probe::{RandomLines, touched_region};
-use crate::meter::workload::Workload;
 use crate::record::{Calibration, CoreType, HugePageMode, Machine, ProbePart, ProbeProof};
 use crate::report::text::{number, paragraph, percent};
 use crate::stats;
-use crate::terms::{Bytes, Mode, Pages};
-
-const LLC_RANGE: RangeInclusive<Bytes> = Bytes::kib(64)..=Bytes::gib(16);
-
-/// Places the kernels when the real size is unknown. It is never shown as the machine's.
-const STAND_IN_LLC: Bytes = Bytes::mib(32);
-
-/// Faulting more in would take too long.
-const MOST_MEMORY: Bytes = Bytes::gib(1);
-const LEAST_MEMORY: Bytes = Bytes::mib(32);
+use crate::terms::Bytes;
 
 /// Noise that is worth a warning: the share of samples disturbed, and the others' spread.
 const MOST_DISTURBED: f64 = 0.2;
 const MOST_SPREAD: f64 = 0.05;
 
-#[derive(Args)]
-pub struct Flags {
-    /// The CPU to examine [default: the one that `run` would choose]
-    #[arg(long, value_name = "N", value_parser = values::count(0..=1023))]
-    core: Option<u64>,
-    /// The size of the last-level cache, if the kernel's is missing or wrong (64KiB to 16GiB)
-    #[arg(long, value_name = "SIZE", value_parser = values::size(LLC_RANGE))]
-    llc: Option<Bytes>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-enum Status {
+pub enum Status {
     Ok,
     /// Results come out, but may be worse for it.
     Warning,
@@ -53,7 +28,7 @@ enum Status {
 }
 
 #[derive(Debug)]
-struct Finding {
+pub struct Finding {
     status: Status,
     topic: &'static str,
     /// A paragraph to a line.
@@ -61,15 +36,15 @@ struct Finding {
 }
 
 impl Finding {
-    fn ok(topic: &'static str, text: impl Into<String>) -> Self {
+    pub fn ok(topic: &'static str, text: impl Into<String>) -> Self {
         Self { status: Status::Ok, topic, text: text.into() }
     }
 
-    fn with_fix(self, status: Status, fix: &str) -> Self {
+    pub fn with_fix(self, status: Status, fix: &str) -> Self {
         Self { status, text: format!("{}\nFix: {fix}.", self.text), ..self }
     }
 
-    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let mut lead = format!("{:<9}{:<13}", self.status, self.topic);
         for line in self.text.lines() {
             write!(out, "{}", paragraph(&lead, line))?;
@@ -79,45 +54,7 @@ impl Finding {
     }
 }
 
-/// Prints the findings as they come. What is missing is a finding, not a failure.
-pub fn run(flags: Flags) -> anyhow::Result<()> {
-    let detect = |llc| Host::detect(flags.core.map(|core| core as usize), llc, None);
-    let (host, llc_known) = match detect(flags.llc) {
-        Err(MachineError::UnknownLlc(_)) => (detect(Some(STAND_IN_LLC))?, false),
-        Err(error) if error.is_usage() => return Err(Usage(error.to_string()).into()),
-        detected => (detected?, true),
-    };
-    host.run_pinned(|| examine(&host, llc_known, &mut io::stdout().lock()))?
-}
-
-fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result<()> {
-    let mut report = |finding: Finding| finding.write(out);
-    let (record, budget) = (host.record(), memory::available());
-    core(&record).into_iter().try_for_each(&mut report)?;
-    report(caches(&record, llc_known))?;
-    report(room(budget, llc_known.then_some(host.llc())))?;
-
-    let allowed = Bytes(budget.bytes.0 / 2).min(MOST_MEMORY);
-    if allowed < LEAST_MEMORY {
-        let finding = Finding::ok("meters", "There is too little memory to try them.");
-        return Ok(report(finding.with_fix(Status::Missing, "see memory, above"))?);
-    }
-    counters(&Counters::open(host)).into_iter().try_for_each(&mut report)?;
-    if !machine::is_optimised() {
-        report(huge_pages(record.huge_pages, None))?;
-        let finding = Finding::ok("timing", "This build is not optimised, so nothing was timed.");
-        return Ok(report(finding.with_fix(Status::Missing, "build with `--release`"))?);
-    }
-    let calibrator = Calibrator::new(&record, allowed, true)?;
-    let found = calibrator.found();
-    let huge = found.translation.iter().find(|translation| translation.pages == Pages::Huge);
-    report(huge_pages(record.huge_pages, huge.and_then(|huge| huge.huge_page_share)))?;
-    report(probe(&found.probe))?;
-    report(calibration(found))?;
-    Ok(report(noise(&time_samples(host, allowed)?))?)
-}
-
-fn core(machine: &Machine) -> Vec<Finding> {
+pub fn core(machine: &Machine) -> Vec<Finding> {
     let core = machine.core.unwrap_or_default();
     let guest = if machine.virtualised == Some(true) { ", in a virtual machine" } else { "" };
     let text = format!("CPU {core} of {}, on Linux {}{guest}.", machine.cpu, machine.kernel);
@@ -129,7 +66,8 @@ fn core(machine: &Machine) -> Vec<Finding> {
         let fix = "choose a performance core with `--core`, unless this one is meant".into();
         warn("core type", "This is an efficiency core.".into(), fix);
     }
-    if let Some(governor) = machine.governor.as_ref().filter(|governor| *governor != "performance") {
+    if let Some(governor) = machine.governor.as_ref().filter(|governor| *governor != "performance")
+    {
         let text = format!("It is `{governor}`, so the clock speed may change within a run.");
         let fix = format!("run `sudo cpupower -c {core} frequency-set -g performance`");
         warn("governor", text, fix);
@@ -143,7 +81,7 @@ fn core(machine: &Machine) -> Vec<Finding> {
     findings
 }
 
-fn caches(machine: &Machine, llc_known: bool) -> Finding {
+pub fn caches(machine: &Machine, llc_known: bool) -> Finding {
     let levels = machine.caches.iter().map(|cache| {
         let size = cache.bytes.map_or("of unknown size".into(), |bytes| bytes.to_string());
         format!("L{} {size}", cache.level)
@@ -161,7 +99,7 @@ fn caches(machine: &Machine, llc_known: bool) -> Finding {
     }
 }
 
-fn room(budget: Budget, llc: Option<Bytes>) -> Finding {
+pub fn room(budget: Budget, llc: Option<Bytes>) -> Finding {
     let mut text = format!("{} available, limited by {}.", budget.bytes, budget.limited_by);
     // Two rivals are alive at once, each four times the cache, or twice when memory is short.
     let (wanted, least) = llc.map_or((0, 0), |llc| (2 * 4 * llc.0, 2 * 2 * llc.0));
@@ -174,16 +112,17 @@ fn room(budget: Budget, llc: Option<Bytes>) -> Finding {
     Finding::ok("memory", text).with_fix(status, budget.limited_by.remedy())
 }
 
-fn counters(counters: &Counters) -> Vec<Finding> {
+pub fn counters(counters: &Counters) -> Vec<Finding> {
     let usable = counters.events().into_iter().filter(|event| event.unusable.is_none());
-    let usable = usable.map(|event| format!("{}: {}", event.metric, event.event.unwrap_or_default()));
+    let usable =
+        usable.map(|event| format!("{}: {}", event.metric, event.event.unwrap_or_default()));
     let mut findings = vec![Finding::ok("counters", usable.format("\n").to_string())];
     let status = if counters.counts_misses() { Status::Warning } else { Status::Missing };
     findings.extend(counters.advice().map(|text| Finding { status, topic: "counters", text }));
     findings
 }
 
-fn huge_pages(mode: Option<HugePageMode>, granted: Option<f64>) -> Finding {
+pub fn huge_pages(mode: Option<HugePageMode>, granted: Option<f64>) -> Finding {
     let finding = |text: String| Finding::ok("huge pages", text);
     let walks = "so page walks will add to every table's time and misses";
     match (mode, granted) {
@@ -202,13 +141,14 @@ fn huge_pages(mode: Option<HugePageMode>, granted: Option<f64>) -> Finding {
     }
 }
 
-fn probe(proof: &ProbeProof) -> Finding {
+pub fn probe(proof: &ProbeProof) -> Finding {
     if let Some(reason) = &proof.unusable {
         let text = format!("It cannot run, so only counters can measure misses: {reason}.");
         return Finding { status: Status::Missing, topic: "probe", text };
     }
     let parts: Vec<ProbePart> = proof.checks.iter().map(|check| check.part).dedup().collect();
-    let faults = parts.iter().filter_map(|&part| Some(format!("No {part}: {}.", proof.fault(part)?)));
+    let faults =
+        parts.iter().filter_map(|&part| Some(format!("No {part}: {}.", proof.fault(part)?)));
     match faults.unique().join("\n") {
         faults if faults.is_empty() => Finding::ok(
             "probe",
@@ -223,9 +163,14 @@ fn probe(proof: &ProbeProof) -> Finding {
     }
 }
 
-fn calibration(found: &Calibration) -> Finding {
+pub fn calibration(found: &Calibration) -> Finding {
     let levels = found.levels.iter().map(|level| {
-        format!("L{} holds {} at {} ns", level.level, level.effective_bytes, number(level.latency_ns))
+        format!(
+            "L{} holds {} at {} ns",
+            level.level,
+            level.effective_bytes,
+            number(level.latency_ns)
+        )
     });
     let beyond = found.curve.last().map(|point| {
         format!(
@@ -238,19 +183,10 @@ fn calibration(found: &Calibration) -> Finding {
     Finding::ok("calibration", levels.chain(beyond).join("; ") + ".")
 }
 
-/// Equal samples of dependent reads from memory, each about as long as a case's.
-fn time_samples(host: &Host, allowed: Bytes) -> io::Result<Vec<Timed>> {
-    const SAMPLES: usize = 200;
-    const READS: usize = 40_000;
-    let bytes = Bytes(4 * host.llc().0).min(allowed);
-    let memory = touched_region(bytes.0 as usize, Pages::Huge)?;
-    let mut kernel = RandomLines::new(&memory, host.line_bytes(), Mode::Dependent);
-    Ok((0..SAMPLES).map(|_| clock::time(|| kernel.run(READS))).collect())
-}
-
-fn noise(samples: &[Timed]) -> Finding {
+pub fn noise(samples: &[Timed]) -> Finding {
     let clean = samples.iter().filter(|sample| sample.disturbance.is_none());
-    let clean = clean.map(|sample| sample.elapsed.as_secs_f64()).sorted_by(f64::total_cmp).collect_vec();
+    let clean =
+        clean.map(|sample| sample.elapsed.as_secs_f64()).sorted_by(f64::total_cmp).collect_vec();
     let disturbed = samples.len() - clean.len();
     let mut text = format!("{disturbed} of {} samples were disturbed", samples.len());
     if disturbed > 0 {
@@ -258,7 +194,8 @@ fn noise(samples: &[Timed]) -> Finding {
         text += &format!(" by {}", causes.format(" or "));
     }
     let quantile = |share| stats::quantile(&clean, share);
-    let spread = (|| Some((quantile(0.75)? - quantile(0.25)?) / quantile(0.5)?))();
+    let spread =
+        quantile(0.5).and_then(|median| Some((quantile(0.75)? - quantile(0.25)?) / median));
     if let Some(spread) = spread {
         text += &format!("; the middle half of the rest lie within {}", percent(spread));
     }
@@ -277,6 +214,7 @@ fn noise(samples: &[Timed]) -> Finding {
 mod tests {
     use std::time::Duration;
 
+    use super::super::STAND_IN_LLC;
     use super::*;
     use crate::machine::fixture::Fixture;
     use crate::machine::memory::Limit;
@@ -325,7 +263,8 @@ mod tests {
 
     #[test]
     fn noise_is_the_share_disturbed_and_the_spread_of_the_rest() {
-        let sample = |micros, disturbance| Timed { elapsed: Duration::from_micros(micros), disturbance };
+        let sample =
+            |micros, disturbance| Timed { elapsed: Duration::from_micros(micros), disturbance };
         let preempted = sample(9000, Some(Disturbance::Preemption));
         let around = |step: u64| [0, 1, 2, 3, 4].map(|n| sample(1000 + n * step - 2 * step, None));
         let calm = noise(&[&around(10)[..], &[preempted]].concat());

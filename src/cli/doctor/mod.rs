@@ -1,0 +1,83 @@
+//! `doctor`: what this machine can measure, how noisy it is, and how to fix what is missing.
+
+mod findings;
+
+use std::io::{self, Write};
+use std::ops::RangeInclusive;
+
+use self::findings::{Finding, Status};
+use super::{Usage, values};
+use crate::machine::calibration::Calibrator;
+use crate::machine::{self, Host, MachineError, memory};
+use crate::meter::clock::{self, Timed};
+use crate::meter::counters::Counters;
+use crate::meter::probe::{RandomLines, touched_region};
+use crate::meter::workload::Workload;
+use crate::terms::{Bytes, Mode, Pages};
+
+const LLC_RANGE: RangeInclusive<Bytes> = Bytes::kib(64)..=Bytes::gib(16);
+
+/// Places the kernels when the real size is unknown. It is never shown as the machine's.
+const STAND_IN_LLC: Bytes = Bytes::mib(32);
+
+/// Faulting more in would take too long.
+const MOST_MEMORY: Bytes = Bytes::gib(1);
+const LEAST_MEMORY: Bytes = Bytes::mib(32);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The CPU to examine [default: the one that `run` would choose]
+    #[arg(long, value_name = "N", value_parser = values::count(0..=1023))]
+    core: Option<u64>,
+    /// The size of the last-level cache, if the kernel's is missing or wrong (64KiB to 16GiB)
+    #[arg(long, value_name = "SIZE", value_parser = values::size(LLC_RANGE))]
+    llc: Option<Bytes>,
+}
+
+/// Prints the findings as they come. What is missing is a finding, not a failure.
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let detect = |llc| Host::detect(args.core.map(|core| core as usize), llc, None);
+    let (host, llc_known) = match detect(args.llc) {
+        Err(MachineError::UnknownLlc(_)) => (detect(Some(STAND_IN_LLC))?, false),
+        Err(error) if error.is_usage() => return Err(Usage(error.to_string()).into()),
+        detected => (detected?, true),
+    };
+    host.run_pinned(|| examine(&host, llc_known, &mut io::stdout().lock()))?
+}
+
+fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result<()> {
+    let mut report = |finding: Finding| finding.write(out);
+    let (record, budget) = (host.record(), memory::available());
+    findings::core(&record).into_iter().try_for_each(&mut report)?;
+    report(findings::caches(&record, llc_known))?;
+    report(findings::room(budget, llc_known.then_some(host.llc())))?;
+
+    let allowed = Bytes(budget.bytes.0 / 2).min(MOST_MEMORY);
+    if allowed < LEAST_MEMORY {
+        let finding = Finding::ok("meters", "There is too little memory to try them.");
+        return Ok(report(finding.with_fix(Status::Missing, "see memory, above"))?);
+    }
+    findings::counters(&Counters::open(host)).into_iter().try_for_each(&mut report)?;
+    if !machine::is_optimised() {
+        report(findings::huge_pages(record.huge_pages, None))?;
+        let finding = Finding::ok("timing", "This build is not optimised, so nothing was timed.");
+        return Ok(report(finding.with_fix(Status::Missing, "build with `--release`"))?);
+    }
+    let calibrator = Calibrator::new(&record, allowed, true)?;
+    let found = calibrator.found();
+    let huge = found.translation.iter().find(|translation| translation.pages == Pages::Huge);
+    report(findings::huge_pages(record.huge_pages, huge.and_then(|huge| huge.huge_page_share)))?;
+    report(findings::probe(&found.probe))?;
+    report(findings::calibration(found))?;
+    Ok(report(findings::noise(&time_samples(host, allowed)?))?)
+}
+
+/// Equal samples of dependent reads from memory, each about as long as a case's.
+fn time_samples(host: &Host, allowed: Bytes) -> io::Result<Vec<Timed>> {
+    const SAMPLES: usize = 200;
+    const READS: usize = 40_000;
+    let bytes = Bytes(4 * host.llc().0).min(allowed);
+    let memory = touched_region(bytes.0 as usize, Pages::Huge)?;
+    let mut kernel = RandomLines::new(&memory, host.line_bytes(), Mode::Dependent);
+    Ok((0..SAMPLES).map(|_| clock::time(|| kernel.run(READS))).collect())
+}
