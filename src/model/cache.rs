@@ -27,6 +27,26 @@ pub struct Geometry {
     pub lines: f64,
     /// With one way a line's stay is a matter of chance, and with many it is as long as any other's.
     pub ways: f64,
+    /// How many times longer a line stays once it has been hit. 1 for plain LRU.
+    pub reuse_bonus: f64,
+    /// How many operations a line would stay if only other cores filled the cache.
+    pub idle_stay: f64,
+}
+
+impl Geometry {
+    /// An LRU cache that no other core uses.
+    pub fn private(lines: f64, ways: f64) -> Self {
+        Self { lines, ways, reuse_bonus: 1.0, idle_stay: f64::INFINITY }
+    }
+
+    /// The chance that a line touched at `rate` is not cached, if a new one stays for `stay`
+    /// operations on average. It leaves when `ways` others have come to its set, so its stay has a
+    /// gamma distribution.
+    fn miss_chance(&self, rate: f64, stay: f64) -> f64 {
+        let gone_after = |stay: f64| (1.0 + rate * stay / self.ways).powf(-self.ways);
+        let (after_miss, after_hit) = (gone_after(stay), gone_after(stay * self.reuse_bonus));
+        after_hit / (after_hit + 1.0 - after_miss)
+    }
 }
 
 /// How the lines of one array are used.
@@ -63,23 +83,21 @@ impl Popularity {
         Self { lines: lines as f64, classes: classes.collect() }
     }
 
+    fn lines_held(&self, cache: Geometry, stay: f64) -> f64 {
+        let held = |class: &Class| {
+            class.touches / class.rate * (1.0 - cache.miss_chance(class.rate, stay))
+        };
+        self.classes.iter().map(held).sum::<f64>().min(self.lines)
+    }
+
+    fn misses(&self, cache: Geometry, stay: f64) -> f64 {
+        let missed = |class: &Class| class.touches * cache.miss_chance(class.rate, stay);
+        self.classes.iter().map(missed).fold(0.0, |sum, misses| sum + misses)
+    }
+
     /// Lines touched an operation.
     pub fn touches(&self) -> f64 {
         self.classes.iter().map(|class| class.touches).sum()
-    }
-
-    /// The lines held, if a line stays for `stay` operations on average.
-    fn held(&self, stay: f64, ways: f64) -> f64 {
-        let held = |class: &Class| class.touches / class.rate * (1.0 - class.gone(stay, ways));
-        self.classes.iter().map(held).sum::<f64>().min(self.lines)
-    }
-}
-
-impl Class {
-    /// The chance that a line is not cached. It leaves when `ways` others have come to its set, so
-    /// its stay has a gamma distribution.
-    fn gone(&self, stay: f64, ways: f64) -> f64 {
-        (1.0 + self.rate * stay / ways).powf(-ways)
     }
 }
 
@@ -116,18 +134,19 @@ fn fit_rare(touches_by_count: &BTreeMap<usize, f64>, even: f64) -> Vec<(f64, f64
 
 /// The misses an operation of each array, when they all share `cache`.
 pub fn misses(arrays: &BTreeMap<Array, Popularity>, cache: Geometry) -> BTreeMap<Array, f64> {
-    let held = |stay| arrays.values().map(|array| array.held(stay, cache.ways)).sum::<f64>();
-    let stay = if held(f64::INFINITY) <= cache.lines {
-        f64::INFINITY
-    } else {
-        let (mut short, mut long) = (1e-3_f64, 1e15);
-        for _ in 0..40 {
-            let middle = (short * long).sqrt();
-            *(if held(middle) < cache.lines { &mut short } else { &mut long }) = middle;
-        }
-        long
+    let fits = |stay: f64| {
+        let ours: f64 = arrays.values().map(|used| used.lines_held(cache, stay)).sum();
+        ours <= cache.lines * (1.0 - stay / cache.idle_stay)
     };
-    let missed = |class: &Class| class.touches * class.gone(stay, cache.ways);
-    let of_array = |used: &Popularity| used.classes.iter().map(missed).fold(0.0, |a, b| a + b);
-    arrays.iter().map(|(&array, used)| (array, of_array(used))).collect()
+    let (mut short, mut long) = (1e-3_f64, 1e30);
+    for _ in 0..32 {
+        let middle = (short * long).sqrt();
+        *(if fits(middle) { &mut short } else { &mut long }) = middle;
+    }
+    // Rounded, so that a table that fits has no misses at all.
+    let rounded = |misses: f64| (misses * 1e6).round() / 1e6;
+    arrays.iter().map(|(&array, used)| (array, rounded(used.misses(cache, short)))).collect()
 }
+
+#[cfg(test)]
+mod tests;

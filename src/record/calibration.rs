@@ -26,6 +26,9 @@ pub struct Calibration {
     /// Neighbouring lines that one missed line brings along. Null if the probe cannot tell.
     #[serde(default)]
     pub neighbours_fetched: Option<f64>,
+    /// The costs behind `ns_predicted`.
+    #[serde(default)]
+    pub pipeline: Pipeline,
     /// Whether the residency probe works here.
     #[serde(default)]
     pub probe: ProbeProof,
@@ -63,9 +66,38 @@ pub struct DriftPoint {
     pub seconds: f64,
     /// What was measured then.
     pub point: CurvePoint,
-    /// The bytes that the last level held for this core then. Later predictions use it.
+    /// The last level then. Null if the probe cannot tell.
     #[serde(default)]
-    pub llc_effective_bytes: Option<Bytes>,
+    pub llc: Option<SharedCache>,
+}
+
+/// A cache that other cores fill too, as the probe sees it. A stay is null if it was too long to
+/// wait for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SharedCache {
+    /// The bytes that it held for this core under random reads at full speed.
+    pub effective_bytes: Bytes,
+    /// How long it kept a line that was read once, under those reads.
+    pub stay_ms: Option<f64>,
+    /// The same for a line that was read again.
+    pub reused_stay_ms: Option<f64>,
+    /// How long it kept a line that was read once, while this core did nothing.
+    pub idle_stay_ms: Option<f64>,
+}
+
+/// How the core runs code like a lookup's, and what a miss costs it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Pipeline {
+    /// One instruction among others that can run beside it.
+    pub instruction_ns: f64,
+    /// One instruction that waits for the one before: a cycle.
+    pub cycle_ns: f64,
+    /// A mispredicted branch.
+    pub mispredict_ns: f64,
+    /// How many instructions the core runs ahead of a load that missed.
+    pub window: f64,
+    /// A prefetched missed line that comes straight after another in memory.
+    pub following_line_ns: f64,
 }
 
 /// The cost of TLB misses.

@@ -4,21 +4,17 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::profile::Profile;
+use super::profile;
 use crate::machine::calibration::Calibrator;
 use crate::meter::probe::Misses;
 use crate::meter::workload::Workload;
-use crate::model::cache::{self, Geometry};
-use crate::model::time;
+use crate::model::predict::{Conditions, Profile};
 use crate::record::{Calibration, Case, Machine, Metric, ProbePart, Reading, Source};
 use crate::stats::Estimate;
 use crate::terms::{Array, Bytes, Mode, Operation, Skew};
 
 /// The share of a run that drift checks may take.
 const DRIFT_SHARE: f64 = 0.03;
-
-/// Stands in for an associativity that the kernel does not report.
-const USUAL_WAYS: usize = 8;
 
 const NO_TRACE: &str = "this table has no trace";
 const LOOKUPS_ONLY: &str = "this is known only for lookups, which leave the table as it was";
@@ -66,10 +62,20 @@ impl Explainer {
         }
         // In this order, because each step disturbs the caches more than the one before.
         self.sample_misses(workload, case);
-        let profile = Profile::trace(workload, self.machine.line_bytes, self.budget / 8);
+        let idle_stay_ms = self.calibrator.idle_stay_ms();
+        let profile = profile::trace(workload, self.machine.line_bytes, self.budget / 8);
         self.count_fetched(workload, case, profile.is_some());
-        self.predict(profile.as_ref(), case);
-        self.price_lines(case);
+        let conditions = Conditions {
+            machine: &self.machine,
+            calibration: self.calibrator.found(),
+            idle_stay_ms,
+            // An insertion's kicks wait for one another.
+            mode: case.params.mode.unwrap_or(Mode::Dependent),
+            pages: case.params.pages.unwrap_or_default(),
+        };
+        predict(&conditions, profile.as_ref(), case);
+        let table = workload.spans().iter().map(|span| Bytes(span.len as u64)).sum();
+        price_lines(&conditions, table, case);
     }
 
     fn sample_misses(&mut self, workload: &mut dyn Workload, case: &mut Case) {
@@ -127,54 +133,38 @@ impl Explainer {
             }
         }
     }
+}
 
-    /// Reads only `profile`, the calibration and the case's parameters.
-    fn predict(&self, profile: Option<&Profile>, case: &mut Case) {
-        const METRICS: [Metric; 3] =
-            [Metric::L1MissesPredicted, Metric::LlcMissesPredicted, Metric::NsPredicted];
-        let Some(profile) = profile else { return set_missing(case, &METRICS, NO_TRACE) };
-        let misses: Vec<_> =
-            self.caches().into_iter().map(|at| cache::misses(&profile.popularity, at)).collect();
-        for (metric, misses) in METRICS.into_iter().zip([misses.first(), misses.last()]) {
-            let misses = misses.expect("calibration finds at least one level");
-            case.metrics.insert(metric, Reading::exact(misses.values().sum(), Source::Model));
-            set_by_array(case, metric, misses, |&misses| Reading::exact(misses, Source::Model));
-        }
+/// The predictions see the trace and the calibration, and nothing of `case`.
+fn predict(conditions: &Conditions, profile: Option<&Profile>, case: &mut Case) {
+    const MISSES: [Metric; 2] = [Metric::L1MissesPredicted, Metric::LlcMissesPredicted];
+    let Some(profile) = profile else {
+        return set_missing(case, &[MISSES[0], MISSES[1], Metric::NsPredicted], NO_TRACE);
+    };
+    let modelled = |&value: &f64| Reading::exact(value, Source::Model);
+    let prediction = conditions.predict(profile);
+    for (metric, misses) in MISSES.into_iter().zip([&prediction.l1, &prediction.llc]) {
+        case.metrics.insert(metric, modelled(&misses.values().sum()));
+        set_by_array(case, metric, misses, modelled);
     }
+    let ns = match case.params.op {
+        Operation::Lookup => modelled(&prediction.ns),
+        _ => Reading::missing("the time model covers only lookups"),
+    };
+    case.metrics.insert(Metric::NsPredicted, ns);
+}
 
-    /// The cache levels as they were last measured, nearest first.
-    fn caches(&self) -> Vec<Geometry> {
-        let found = self.calibrator.found();
-        let mut sizes: Vec<Bytes> = found.levels.iter().map(|at| at.effective_bytes).collect();
-        let latest = found.drift.iter().rev().find_map(|point| point.llc_effective_bytes);
-        if let Some((llc, latest)) = sizes.last_mut().zip(latest) {
-            *llc = latest;
-        }
-        let geometry = |(index, bytes): (usize, Bytes)| Geometry {
-            lines: bytes.0 as f64 / self.machine.line_bytes as f64,
-            ways: (self.machine.caches.get(index).and_then(|cache| cache.ways))
-                .filter(|&ways| ways > 0)
-                .unwrap_or(USUAL_WAYS) as f64,
-        };
-        sizes.into_iter().enumerate().map(geometry).collect()
-    }
-
-    /// Prices the modelled lines as if all missed, and the sampled misses as if all overlapped.
-    fn price_lines(&self, case: &mut Case) {
-        let found = self.calibrator.found();
-        let pages = case.params.pages.unwrap_or_default();
-        let prices = [
-            (Metric::NsFromLines, Metric::LinesModelled, case.params.mode.unwrap_or_default()),
-            (Metric::NsFloor, Metric::LlcMissesSampled, Mode::Batched),
-        ];
-        for (metric, lines, mode) in prices {
-            let ns = time::line_ns(found, pages, mode, Bytes(u64::MAX));
-            let reading = match case.value(lines).zip(ns) {
-                Some((lines, ns)) => Reading::exact(lines * ns, Source::Model),
-                None => Reading::missing(format!("this case has no {lines}")),
-            };
-            case.metrics.insert(metric, reading);
-        }
+/// Prices the modelled lines as if all missed, and the sampled misses as if all were prefetched.
+fn price_lines(conditions: &Conditions, table: Bytes, case: &mut Case) {
+    let prices = [
+        (Metric::NsFromLines, Metric::LinesModelled, conditions.mode),
+        (Metric::NsFloor, Metric::LlcMissesSampled, Mode::Batched),
+    ];
+    for (metric, lines, mode) in prices {
+        let ns = case.value(lines).map(|lines| lines * conditions.missed_line_ns(mode, table));
+        let missing = || Reading::missing(format!("this case has no {lines}"));
+        case.metrics
+            .insert(metric, ns.map_or_else(missing, |ns| Reading::exact(ns, Source::Model)));
     }
 }
 

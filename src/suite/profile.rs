@@ -7,7 +7,10 @@ use itertools::Itertools;
 
 use crate::meter::workload::Workload;
 use crate::model::cache::Popularity;
-use crate::model::time::{Access, Path};
+use crate::model::predict::Profile;
+use crate::model::time::{Path, Step};
+use crate::table::memory::Span;
+use crate::table::observe::{Footprint, Touch, lines};
 use crate::terms::{Array, Bytes};
 
 /// Operations traced between two looks at the clock. The first such run gives the paths.
@@ -15,60 +18,65 @@ const CHUNK: usize = 4096;
 
 const MOST_OPERATIONS: usize = 64 * CHUNK;
 
-/// What a sample of operations touched. Nothing in it is timed or probed.
-pub(crate) struct Profile {
-    pub sizes: BTreeMap<Array, Bytes>,
-    pub popularity: BTreeMap<Array, Popularity>,
-    /// Some of the operations, in order.
-    pub paths: Vec<Path>,
+/// Traces `workload` for at most about `time`. `None` if it has no trace.
+pub fn trace(workload: &mut dyn Workload, line_bytes: usize, time: Duration) -> Option<Profile> {
+    let began = Instant::now();
+    let mut touched = BTreeMap::<Array, Vec<usize>>::new();
+    let (mut paths, mut operations) = (Vec::new(), 0);
+    while operations == 0 || (operations < MOST_OPERATIONS && began.elapsed() < time) {
+        let spans = workload.spans();
+        for _ in 0..CHUNK {
+            let footprint = workload.trace(&mut |_| ())?;
+            for line in lines(footprint.touched.iter().map(|touch| &touch.bytes), line_bytes) {
+                touched.entry(array_at(&spans, line * line_bytes)).or_default().push(line);
+            }
+            if operations == 0 {
+                paths.push(path(&footprint, &spans, line_bytes));
+            }
+        }
+        operations += CHUNK;
+    }
+    let mut sizes: BTreeMap<_, _> = touched.keys().map(|&array| (array, Bytes(0))).collect();
+    for span in workload.spans() {
+        sizes.entry(span.array).or_default().0 += span.len as u64;
+    }
+    let popularity = sizes.iter().map(|(&array, bytes)| {
+        let lines = (bytes.0 as usize).div_ceil(line_bytes).max(1);
+        (array, Popularity::infer(touched.remove(&array).unwrap_or_default(), operations, lines))
+    });
+    Some(Profile { popularity: popularity.collect(), sizes, paths })
 }
 
-impl Profile {
-    /// Traces `workload` for at most about `time`. `None` if it has no trace.
-    pub fn trace(workload: &mut dyn Workload, line_bytes: usize, time: Duration) -> Option<Self> {
-        let began = Instant::now();
-        let mut touched = BTreeMap::<Array, Vec<usize>>::new();
-        let (mut paths, mut operations) = (Vec::new(), 0);
-        let mut lines = Vec::new();
-        while operations == 0 || (operations < MOST_OPERATIONS && began.elapsed() < time) {
-            let spans = workload.spans();
-            for _ in 0..CHUNK {
-                let footprint = workload.trace(&mut |_| ())?;
-                let mut accesses = Vec::new();
-                lines.clear();
-                for touch in footprint.touched.iter().filter(|touch| !touch.bytes.is_empty()) {
-                    let span = spans.iter().find(|span| span.contains(touch.bytes.start));
-                    let array = span.map_or(Array::Overflow, |span| span.array);
-                    for line in touch.bytes.start / line_bytes..touch.bytes.end.div_ceil(line_bytes)
-                    {
-                        if lines.contains(&line) {
-                            continue;
-                        }
-                        if operations == 0 {
-                            let follows = lines.contains(&(line - 1));
-                            accesses.push(Access { array, step: touch.step, follows });
-                        }
-                        lines.push(line);
-                        touched.entry(array).or_default().push(line);
-                    }
-                }
-                if operations == 0 {
-                    let (found, touches) = (footprint.found, footprint.touched.len());
-                    paths.push(Path { accesses, found, touches });
-                }
+/// Only overflow can move while it is traced.
+fn array_at(spans: &[Span], address: usize) -> Array {
+    spans.iter().find(|span| span.contains(address)).map_or(Array::Overflow, |span| span.array)
+}
+
+fn path(footprint: &Footprint, spans: &[Span], line_bytes: usize) -> Path {
+    let touches = footprint.touched.iter().filter(|touch| !touch.bytes.is_empty()).collect_vec();
+    let kind = |touch: &Touch| (array_at(spans, touch.bytes.start), touch.bytes.len());
+    let opens_bucket = |touch: &Touch| {
+        kind(touch) == kind(touches[0])
+            && footprint.candidates.iter().any(|bytes| bytes.start == touch.bytes.start)
+    };
+    let mut seen: Vec<usize> = Vec::new();
+    let steps = touches.chunk_by(|one, next| one.step == next.step).map(|touches| {
+        let mut step = Step {
+            array: kind(touches[0]).0,
+            from_key: seen.is_empty() || opens_bucket(touches[0]),
+            reads: touches.len(),
+            scattered_lines: 0,
+            following_lines: 0,
+        };
+        for line in lines(touches.iter().map(|touch| &touch.bytes), line_bytes) {
+            match seen.iter().map(|other| other.abs_diff(line)).min() {
+                Some(0) => continue,
+                Some(1) => step.following_lines += 1,
+                _ => step.scattered_lines += 1,
             }
-            operations += CHUNK;
+            seen.push(line);
         }
-        let spans = workload.spans().into_iter().into_grouping_map_by(|span| span.array);
-        let sizes = spans.fold(Bytes(0), |sum, _, span| Bytes(sum.0 + span.len as u64));
-        let sizes: BTreeMap<Array, Bytes> = sizes.into_iter().collect();
-        let popularity = sizes.iter().map(|(&array, bytes)| {
-            let lines = (bytes.0 as usize).div_ceil(line_bytes).max(1);
-            (
-                array,
-                Popularity::infer(touched.remove(&array).unwrap_or_default(), operations, lines),
-            )
-        });
-        Some(Self { popularity: popularity.collect(), sizes, paths })
-    }
+        step
+    });
+    Path { steps: steps.collect(), found: footprint.found }
 }

@@ -31,3 +31,40 @@ pub fn levels(curve: &[CurvePoint], reported: &[Bytes]) -> Vec<Level> {
     }
     levels
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REPORTED: [Bytes; 3] = [Bytes::kib(48), Bytes::kib(1280), Bytes::mib(48)];
+
+    /// The curve of caches that really hold `held`, with latencies of 2, 5, 25 and 120 ns.
+    fn curve(held: [Bytes; 3], largest: Bytes) -> Vec<CurvePoint> {
+        let point = |bytes: u64| {
+            let missed = held.map(|held| (1.0 - held.0 as f64 / bytes as f64).max(0.0));
+            let dependent_ns = 2.0 + 3.0 * missed[0] + 20.0 * missed[1] + 95.0 * missed[2];
+            CurvePoint { bytes: Bytes(bytes), dependent_ns, ..CurvePoint::default() }
+        };
+        (12..=largest.0.ilog2()).map(|power| point(1 << power)).collect()
+    }
+
+    #[test]
+    fn a_guest_that_gets_a_third_of_the_last_level_is_found_out() {
+        let held = [Bytes::kib(48), Bytes::kib(1280), Bytes::mib(16)];
+        for largest in [Bytes::gib(1), Bytes::mib(64)] {
+            let found = levels(&curve(held, largest), &REPORTED);
+            assert_eq!(found.len(), 3);
+            for ((level, held), latency_ns) in found.iter().zip(held).zip([2.0, 5.0, 25.0]) {
+                assert!(level.effective_bytes.0.abs_diff(held.0) < held.0 / 100, "{level:?}");
+                assert!((level.latency_ns - latency_ns).abs() < 0.1, "{level:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_flat_curve_still_gives_possible_sizes() {
+        let found = levels(&curve([Bytes::gib(1); 3], Bytes::gib(1)), &REPORTED);
+        assert_eq!(found.len(), 3);
+        assert!(found.iter().all(|level| level.effective_bytes.0 > 0));
+    }
+}

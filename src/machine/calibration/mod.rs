@@ -1,6 +1,7 @@
 //! Measures the memory system with kernels that have no table in them.
 
 mod capacity;
+mod pipeline;
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -11,7 +12,7 @@ use super::memory::huge_page_share;
 use crate::meter::probe::{Probe, RandomLines, self_check, touched_region};
 use crate::meter::workload::Workload;
 use crate::record::{
-    Calibration, CurvePoint, DriftPoint, Machine, ProbePart, ProbeProof, Translation,
+    Calibration, CurvePoint, DriftPoint, Machine, ProbePart, ProbeProof, SharedCache, Translation,
 };
 use crate::stats;
 use crate::table::memory::Region;
@@ -36,6 +37,8 @@ pub(crate) struct Calibrator {
     line_bytes: usize,
     /// The reported size of each level, nearest first.
     reported: Vec<Bytes>,
+    /// A few times the level within the last, and the only memory that is kept.
+    past_l2: Region,
     memory: Bytes,
     quick: bool,
 }
@@ -43,11 +46,15 @@ pub(crate) struct Calibrator {
 impl Calibrator {
     /// Runs every kernel on the calling thread, which must be pinned, in at most `memory`.
     pub fn new(machine: &Machine, memory: Bytes, quick: bool) -> io::Result<Self> {
+        let reported = reported_sizes(machine);
+        let [.., within, last] = reported[..] else { unreachable!("there are two levels or more") };
+        let past_l2 = (4 * within.0).max(Bytes::mib(2).0).min(last.0 / 4);
         let mut calibrator = Self {
             found: Calibration::default(),
             probe: Probe::new(machine.line_bytes)?,
             line_bytes: machine.line_bytes,
-            reported: reported_sizes(machine),
+            reported,
+            past_l2: touched_region(past_l2 as usize, Pages::Huge)?,
             memory,
             quick,
         };
@@ -80,10 +87,11 @@ impl Calibrator {
         self.found.parallelism =
             self.found.curve.last().map(|point| point.dependent_ns / point.prefetched_ns);
         self.found.levels = capacity::levels(&self.found.curve, &self.reported);
-        self.found.translation.push(self.translation(&memory, Pages::Huge));
+        self.measure_translation(&memory, Pages::Huge);
+        self.found.pipeline = pipeline::measure(&memory, self.line_bytes, |run| self.time(run));
         self.prove_probe(&memory);
         self.add_drift_point(&memory[..self.drift_footprint()], 0.0);
-        let probed = self.found.drift[0].llc_effective_bytes;
+        let probed = self.found.drift[0].llc.map(|llc| llc.effective_bytes);
         if let Some((last, bytes)) = self.found.levels.last_mut().zip(probed) {
             last.effective_bytes = bytes;
         }
@@ -93,11 +101,10 @@ impl Calibrator {
     fn measure_small_pages(&mut self) -> io::Result<()> {
         // Faulting small pages in is slow.
         let memory = touched_region(self.largest_footprint() / 2, Pages::Small)?;
-        let footprints = doublings(1 << 20, memory.len()).collect_vec();
-        let every_other = footprints.into_iter().rev().step_by(2).rev();
+        let footprints = quadruplings(1 << 20, memory.len());
         self.found.small_page_curve =
-            every_other.map(|len| self.curve_point(&memory[..len])).collect();
-        self.found.translation.push(self.translation(&memory, Pages::Small));
+            footprints.map(|len| self.curve_point(&memory[..len])).collect();
+        self.measure_translation(&memory, Pages::Small);
         Ok(())
     }
 
@@ -120,19 +127,38 @@ impl Calibrator {
 
     fn add_drift_point(&mut self, memory: &[u8], seconds: f64) {
         let point = self.curve_point(memory);
-        let llc_effective_bytes = self.probe_llc(memory);
-        self.found.drift.push(DriftPoint { seconds, point, llc_effective_bytes });
+        let llc = self.probe_llc(memory);
+        self.found.drift.push(DriftPoint { seconds, point, llc });
     }
 
     /// What the last level keeps of a footprint that is too large for it. Unlike a knee in the
     /// latency curve, this cannot be the reach of a TLB.
-    fn probe_llc(&mut self, memory: &[u8]) -> Option<Bytes> {
+    fn probe_llc(&mut self, memory: &[u8]) -> Option<SharedCache> {
         let memory = &memory[..memory.len().min(2 * self.llc().0 as usize)];
-        let mut kernel = RandomLines::new(memory, self.line_bytes, Mode::Independent);
-        self.warm(memory);
-        let time = self.effort(50, 25);
+        let mut kernel = self.warm(memory);
+        kernel.set_mode(Mode::Independent);
+        let time = self.effort(40, 25);
         let missed = self.probe(ProbePart::LlcMisses).ok()?.misses(&mut kernel, time)?.whole.llc?;
-        Some(Bytes((memory.len() as f64 * (1.0 - missed.value)) as u64))
+        let [stay_ms, reused_stay_ms] = [1, 3].map(|uses| self.stay_ms(uses, || kernel.run(256)));
+        Some(SharedCache {
+            effective_bytes: Bytes((memory.len() as f64 * (1.0 - missed.value)) as u64),
+            stay_ms,
+            reused_stay_ms,
+            idle_stay_ms: self.idle_stay_ms(),
+        })
+    }
+
+    /// How long other cores let a line stay in the last level just now. `None` if they hardly fill
+    /// it, or the probe cannot tell.
+    pub fn idle_stay_ms(&mut self) -> Option<f64> {
+        self.stay_ms(1, || ())
+    }
+
+    fn stay_ms(&mut self, uses: usize, meanwhile: impl FnMut()) -> Option<f64> {
+        let patience = self.effort(25, 12);
+        self.found.probe.fault(ProbePart::LlcMisses).is_none().then_some(())?;
+        let stay = self.probe.stay(&self.past_l2, uses, patience, meanwhile)?;
+        Some(stay.as_secs_f64() * 1e3)
     }
 
     fn curve_point(&self, memory: &[u8]) -> CurvePoint {
@@ -157,31 +183,42 @@ impl Calibrator {
         kernel
     }
 
-    fn translation(&self, memory: &Region, pages: Pages) -> Translation {
-        let cost = |spacing: usize| {
-            let len = (spacing * TRANSLATED_LINES).min(memory.len());
-            let mut kernel = RandomLines::new(&memory[..len], spacing, Mode::Dependent);
+    fn measure_translation(&mut self, memory: &Region, pages: Pages) {
+        let cost = |len: usize| {
+            // An odd number of lines apart, so that they use all the sets of each cache.
+            let apart = (len / self.line_bytes / TRANSLATED_LINES).saturating_sub(1) | 1;
+            let len = len.min(apart * self.line_bytes * TRANSLATED_LINES);
+            let mut kernel =
+                RandomLines::new(&memory[..len], apart * self.line_bytes, Mode::Dependent);
             kernel.run(4 * TRANSLATED_LINES);
             self.cost(&mut kernel)
         };
-        // An odd number of lines apart, so that they use all the sets of each cache.
-        let lines_apart = (memory.len() / self.line_bytes / TRANSLATED_LINES).saturating_sub(1) | 1;
-        Translation {
+        let packed = (self.line_bytes * TRANSLATED_LINES).min(memory.len());
+        let packed_ns = cost(packed);
+        let huge_page_share = huge_page_share(&[memory.span(Array::Entries)]);
+        let points = quadruplings(packed, memory.len()).map(|len| Translation {
             pages,
-            huge_page_share: huge_page_share(&[memory.span(Array::Entries)]),
-            bytes: Bytes(memory.len() as u64),
-            extra_ns: cost(lines_apart * self.line_bytes) - cost(self.line_bytes),
-        }
+            huge_page_share,
+            bytes: Bytes(len as u64),
+            extra_ns: (cost(len) - packed_ns).max(0.0),
+        });
+        let points = points.collect_vec();
+        self.found.translation.extend(points);
     }
 
     /// Nanoseconds an operation of `kernel`.
     fn cost(&self, kernel: &mut dyn Workload) -> f64 {
+        self.time(&mut |operations| kernel.run(operations))
+    }
+
+    /// Nanoseconds for each operation that `run` is asked for.
+    fn time(&self, run: &mut dyn FnMut(usize)) -> f64 {
         const CHUNK: usize = 4096;
         let time = self.effort(15, 4) / TIMINGS;
         let timings = (0..TIMINGS).map(|_| {
             let (began, mut operations) = (Instant::now(), 0);
             loop {
-                kernel.run(CHUNK);
+                run(CHUNK);
                 operations += CHUNK;
                 let elapsed = began.elapsed();
                 if elapsed >= time {
@@ -223,4 +260,9 @@ fn reported_sizes(machine: &Machine) -> Vec<Bytes> {
 /// Powers of two from `least` to `most`.
 fn doublings(least: usize, most: usize) -> impl Iterator<Item = usize> {
     (least.ilog2()..=most.ilog2()).map(|power| 1 << power)
+}
+
+/// Every other one of those, ending at `most`.
+fn quadruplings(least: usize, most: usize) -> impl Iterator<Item = usize> {
+    doublings(least, most).filter(move |len| (most / len).ilog2().is_multiple_of(2))
 }

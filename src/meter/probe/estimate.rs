@@ -95,6 +95,19 @@ impl References {
         samples.share_within(self.cached_limit())
     }
 
+    /// The same, on a scale from `blanks`, none of which should be cached, to `controls`, all of
+    /// which should. With no controls, none are taken to be lost.
+    pub fn corrected_share(
+        &self,
+        samples: &Latencies,
+        blanks: &Latencies,
+        controls: &Latencies,
+    ) -> f64 {
+        let none = self.cached_share(blanks);
+        let all = if controls.count() > 0 { self.cached_share(controls) } else { 1.0 };
+        (self.cached_share(samples) - none) / (all - none)
+    }
+
     /// The latency that L1 hits stay within most often while L2 hits hardly ever do, and its merit.
     /// On a timer that steps by more than L2's delay, only some L1 hits get under it.
     pub fn l1_limit(&self) -> (u32, f64) {
@@ -133,6 +146,17 @@ pub fn lines_from_coverage(cached: f64, lines: usize, operations: usize) -> f64 
     lines as f64 * (1.0 - (1.0 - cached).powf(1.0 / operations as f64))
 }
 
+/// The mean time for which lines stay, from `looks`: times in order, each with the share still
+/// cached. Those that outlast the looks are taken to leave at the rate seen so far. `None` if under
+/// a tenth left.
+pub fn mean_stay(looks: &[(f64, f64)]) -> Option<f64> {
+    let left = 1.0 - looks.last()?.1;
+    let spans = [&[(0.0, 1.0)], looks].concat().into_iter().tuple_windows();
+    let watched: f64 =
+        spans.map(|((from, then), (to, now))| (to - from) * (then + now) / 2.0).sum();
+    (left >= 0.1).then(|| watched / left)
+}
+
 /// The mean of separate rounds with Student's interval, so that drift between rounds widens it.
 /// Rounds with no samples (NaN) are left out, and under three give `None`.
 pub fn over_rounds(rounds: impl IntoIterator<Item = f64>) -> Option<Estimate> {
@@ -153,3 +177,6 @@ pub fn bounded(estimate: Estimate, most: f64) -> Estimate {
     let bound = |value: f64| value.clamp(0.0, most);
     Estimate { value: bound(estimate.value), low: bound(estimate.low), high: bound(estimate.high) }
 }
+
+#[cfg(test)]
+mod tests;

@@ -158,7 +158,7 @@ impl Probe {
                         // SAFETY: the workload is about to access this page.
                         unsafe {
                             timed.push((guess, self.time(address)));
-                            references.l1.add(self.time_again(address));
+                            references.l1.add(self.time_bare(address));
                         }
                     }
                 }

@@ -7,6 +7,8 @@ mod estimate;
 mod fetched;
 mod kernel;
 mod misses;
+mod stay;
+mod survey;
 pub(super) mod timer;
 
 use std::io;
@@ -18,7 +20,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub(crate) use check::self_check;
 use estimate::References;
-pub(crate) use kernel::{RandomLines, touched_region};
+pub(crate) use kernel::{RandomLines, scatter, touched_region};
 pub(crate) use misses::Misses;
 use timer::{PADDINGS, PAGE};
 
@@ -32,9 +34,6 @@ const ROUNDS: u32 = 10;
 /// Lines at one page offset that push another out of L1: more than any L1 has ways, and few enough
 /// for L2 to keep them all.
 const RIVALS: usize = 28;
-
-/// Longer than a read from memory, so that prefetches and abandoned loads have landed.
-const SETTLING_CYCLES: usize = 1500;
 
 /// Times lines, and keeps the reference lines that give those times a meaning.
 pub(crate) struct Probe {
@@ -87,15 +86,15 @@ impl Probe {
         // SAFETY: both addresses are in the caller's page.
         unsafe {
             timer::load(address - address % PAGE + (address + distance) % PAGE);
-            self.time_again(address)
+            self.time_bare(address)
         }
     }
 
-    /// Times the line at `address`, whose page was just used.
+    /// Times the line at `address`, and the walk to its page if the TLB has lost that.
     ///
     /// # Safety
     /// `address` must be in a readable page.
-    unsafe fn time_again(&mut self, address: usize) -> u32 {
+    unsafe fn time_bare(&mut self, address: usize) -> u32 {
         // The core's clock is locked to the timer's. Only a start at a random phase makes the
         // rounding to the timer's step fair.
         timer::fence();
@@ -124,7 +123,7 @@ impl Probe {
                     rival = rival * 2 % (RIVALS + 1);
                 }
                 references.l2.add(self.time(line_in(page)));
-                references.l1.add(self.time_again(line_in(page)));
+                references.l1.add(self.time_bare(line_in(page)));
             }
         }
         for _ in 0..flushed {

@@ -38,6 +38,12 @@ pub fn spin(cycles: usize) {
     }
 }
 
+/// Waits for longer than a read from memory, so that prefetches and abandoned loads have landed.
+pub fn settle() {
+    fence();
+    spin(1500);
+}
+
 #[cfg(target_arch = "x86_64")]
 mod arch {
     use std::arch::asm;

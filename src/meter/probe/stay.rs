@@ -1,0 +1,63 @@
+//! How long the last level keeps a line that nobody uses.
+
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use rand::seq::SliceRandom;
+
+use super::estimate::{Latencies, References, mean_stay};
+use super::{Probe, timer};
+
+/// The lines watched are this many apart, so that timing one does not fetch another.
+const SPACING: usize = 8;
+
+/// Lines timed at each look.
+const LINES_A_LOOK: usize = 64;
+
+/// Each look comes this much later than the one before.
+const LOOK_RATIO: f64 = 1.3;
+
+const FIRST_LOOK: Duration = Duration::from_micros(100);
+
+impl Probe {
+    /// Reads `memory`, which is larger than L2, `uses` times, and calls `meanwhile` until its lines
+    /// have gone or `patience` has run out. Gives their mean stay, or `None` if nearly all stayed.
+    pub fn stay(
+        &mut self,
+        memory: &[u8],
+        uses: usize,
+        patience: Duration,
+        mut meanwhile: impl FnMut(),
+    ) -> Option<Duration> {
+        let mut references = References::default();
+        self.time_references(&mut references, 16, 256);
+        let start = memory.as_ptr().expose_provenance();
+        let lines = || (start..start + memory.len()).step_by(self.line_bytes);
+        // The second half only pushes the first out of L2.
+        let mut watched = lines().take(lines().len() / 2).step_by(SPACING).collect_vec();
+        // SAFETY: these are lines of `memory`.
+        unsafe {
+            lines().for_each(|line| timer::flush(line));
+            timer::drain();
+            (0..uses).for_each(|_| lines().for_each(|line| timer::load(line)));
+        }
+        let began = Instant::now();
+        watched.shuffle(&mut self.random);
+        let (mut looks, mut due) = (Vec::new(), FIRST_LOOK);
+        for lines in watched.chunks_exact(LINES_A_LOOK) {
+            while began.elapsed() < due {
+                meanwhile();
+            }
+            let now = began.elapsed();
+            // SAFETY: as above.
+            let latencies: Latencies = lines.iter().map(|&at| unsafe { self.time(at) }).collect();
+            let cached = references.cached_share(&latencies);
+            looks.push((now.as_secs_f64(), cached));
+            if cached < 0.02 || now >= patience {
+                break;
+            }
+            due = now.mul_f64(LOOK_RATIO).min(patience);
+        }
+        mean_stay(&looks).map(Duration::from_secs_f64)
+    }
+}

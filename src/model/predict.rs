@@ -1,0 +1,159 @@
+//! Joins a trace to the calibration, for the cache and time models. Nothing that was measured of a
+//! case comes in here.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::cache::{self, Geometry, Popularity};
+use super::time::{self, Path, Supply};
+use crate::record::{Calibration, CurvePoint, Machine, SharedCache};
+use crate::stats;
+use crate::terms::{Array, Bytes, Mode, Pages};
+
+/// Stands in for an associativity that the kernel does not report.
+const USUAL_WAYS: usize = 8;
+
+/// Misses set the pace, and the pace sets what other cores evict. This many passes settle both.
+const PASSES: usize = 4;
+
+/// What a sample of operations touched.
+pub struct Profile {
+    pub sizes: BTreeMap<Array, Bytes>,
+    pub popularity: BTreeMap<Array, Popularity>,
+    /// Some of the operations, in order.
+    pub paths: Vec<Path>,
+}
+
+/// Where and how a workload runs.
+pub struct Conditions<'a> {
+    pub machine: &'a Machine,
+    pub calibration: &'a Calibration,
+    /// How long other cores let a line stay in the last level. `None` if they hardly fill it.
+    pub idle_stay_ms: Option<f64>,
+    pub mode: Mode,
+    pub pages: Pages,
+}
+
+/// Misses by array and time, per operation.
+#[derive(Clone, Debug, Default)]
+pub struct Prediction {
+    pub l1: BTreeMap<Array, f64>,
+    pub llc: BTreeMap<Array, f64>,
+    pub ns: f64,
+}
+
+impl Conditions<'_> {
+    /// What the workload behind `profile` should do.
+    pub fn predict(&self, profile: &Profile) -> Prediction {
+        let mut caches = self.caches();
+        let mut prediction = Prediction::default();
+        for _ in 0..PASSES {
+            let misses = caches.iter().map(|&at| cache::misses(&profile.popularity, at));
+            let misses = misses.collect_vec();
+            let supplies = profile.popularity.iter().map(|(&array, used)| {
+                let shares = misses.iter().map(|level| level[&array] / used.touches());
+                (array, self.supplies(shares, profile.sizes[&array]))
+            });
+            let pipeline = &self.calibration.pipeline;
+            let ns = time::lookup_ns(&profile.paths, self.mode, &supplies.collect(), pipeline);
+            let last = caches.len() - 1;
+            caches[last].idle_stay = self.idle_stay_ms.map_or(f64::INFINITY, |ms| ms * 1e6 / ns);
+            prediction = Prediction { l1: misses[0].clone(), llc: misses[last].clone(), ns };
+        }
+        prediction
+    }
+
+    /// The cost of a line that misses every cache, in `mode`, for an array of `bytes`.
+    pub fn missed_line_ns(&self, mode: Mode, bytes: Bytes) -> f64 {
+        let curve = match self.pages {
+            Pages::Huge => &self.calibration.curve,
+            Pages::Small => &self.calibration.small_page_curve,
+        };
+        let llc = self.calibration.levels.last().cloned().unwrap_or_default();
+        let cached_ns = curve.iter().rfind(|point| point.bytes.0 <= llc.effective_bytes.0 / 2);
+        let cached_ns = cached_ns.map_or(0.0, |point| cost(point, mode));
+        let of_misses = |point: &CurvePoint| {
+            let hits = (llc.effective_bytes.0 as f64 / point.bytes.0 as f64).min(0.5);
+            let ns = (cost(point, mode) - hits * cached_ns) / (1.0 - hits);
+            match mode {
+                Mode::Dependent => {
+                    ns - self.translation_ns(point.bytes) + self.translation_ns(bytes)
+                }
+                _ => ns,
+            }
+        };
+        let largest = curve.last().map_or(0, |point| point.bytes.0);
+        median(curve.iter().filter(|point| point.bytes.0 >= largest / 4).map(of_misses))
+            .unwrap_or(f64::NAN)
+    }
+
+    /// The cache levels, nearest first.
+    fn caches(&self) -> Vec<Geometry> {
+        let lines = |bytes: f64| bytes / self.machine.line_bytes as f64;
+        let levels = self.calibration.levels.iter().enumerate().map(|(index, level)| {
+            let ways = self.machine.caches.get(index).and_then(|cache| cache.ways);
+            let ways = ways.filter(|&ways| ways > 0).unwrap_or(USUAL_WAYS);
+            Geometry::private(lines(level.effective_bytes.0 as f64), ways as f64)
+        });
+        let mut caches = levels.collect_vec();
+        let shared = || self.calibration.drift.iter().filter_map(|point| point.llc);
+        if let Some(last) = caches.last_mut() {
+            last.lines = median(shared().map(bytes_if_alone)).map_or(last.lines, lines);
+            let bonus = shared().filter_map(|llc| Some(llc.reused_stay_ms? / llc.stay_ms?));
+            last.reuse_bonus = median(bonus).map_or(1.0, |bonus| bonus.max(1.0));
+        }
+        caches
+    }
+
+    /// Where the lines of an array of `bytes` come from, given the share that misses each level.
+    fn supplies(&self, miss_shares: impl Iterator<Item = f64>, bytes: Bytes) -> Vec<Supply> {
+        let mut supplies = Vec::new();
+        let mut unserved = 1.0;
+        for (level, missed) in self.calibration.levels.iter().zip(miss_shares) {
+            let is_last = supplies.len() + 1 == self.calibration.levels.len();
+            let walk_ns = if is_last { self.translation_ns(bytes) } else { 0.0 };
+            let share = (unserved - missed).max(0.0);
+            unserved -= share;
+            let latency_ns = level.latency_ns + walk_ns;
+            supplies.push(Supply { share, latency_ns, scattered_ns: 0.0, following_ns: 0.0 });
+        }
+        supplies.push(Supply {
+            share: unserved,
+            latency_ns: self.missed_line_ns(Mode::Dependent, bytes),
+            scattered_ns: self.missed_line_ns(Mode::Batched, bytes),
+            following_ns: self.calibration.pipeline.following_line_ns,
+        });
+        supplies
+    }
+
+    /// What TLB misses add to a read of an array of `bytes`, between the calibrated footprints.
+    fn translation_ns(&self, bytes: Bytes) -> f64 {
+        let points = || self.calibration.translation.iter().filter(|at| at.pages == self.pages);
+        let Some(below) = points().rfind(|point| point.bytes <= bytes) else { return 0.0 };
+        let Some(above) = points().find(|point| point.bytes > bytes) else { return below.extra_ns };
+        let past_below = |bytes: Bytes| (bytes.0 as f64 / below.bytes.0 as f64).ln();
+        let part = past_below(bytes) / past_below(above.bytes);
+        below.extra_ns + part * (above.extra_ns - below.extra_ns)
+    }
+}
+
+fn cost(point: &CurvePoint, mode: Mode) -> f64 {
+    match mode {
+        Mode::Dependent => point.dependent_ns,
+        Mode::Independent => point.independent_ns,
+        Mode::Batched => point.prefetched_ns,
+    }
+}
+
+/// What `llc` would have held for this core, had the others been idle. They fill all of it in an
+/// idle stay, so they had filled the part of it that a busy stay is of that.
+fn bytes_if_alone(llc: SharedCache) -> f64 {
+    let theirs = llc.stay_ms.zip(llc.idle_stay_ms).map_or(0.0, |(busy, idle)| busy / idle);
+    // Two noisy times cannot vouch for more than that.
+    llc.effective_bytes.0 as f64 / (1.0 - theirs.min(0.5))
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    stats::median(values).map(|estimate| estimate.value)
+}
