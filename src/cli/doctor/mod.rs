@@ -25,6 +25,7 @@ const MOST_MEMORY: Bytes = Bytes::gib(1);
 const LEAST_MEMORY: Bytes = Bytes::mib(32);
 
 #[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
 pub struct Args {
     /// The CPU to examine [default: the one that `run` would choose]
     #[arg(long, value_name = "N", value_parser = values::count(0..=1023))]

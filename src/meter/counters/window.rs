@@ -80,8 +80,8 @@ impl Window {
         Self { events }
     }
 
-    /// Counts `work`. Each call costs two system calls a counter, whose few dozen instructions
-    /// in user mode are counted too, so `work` should be thousands of operations.
+    /// Counts `work`, and with it a few hundred instructions that read the counters. So `work`
+    /// should be thousands of operations.
     pub fn count<T>(&mut self, work: impl FnOnce() -> T) -> T {
         self.counters().for_each(Counter::begin);
         let outcome = std::hint::black_box(work());

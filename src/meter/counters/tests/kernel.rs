@@ -157,7 +157,9 @@ fn the_emulated_pmu_counts_instructions_and_no_misses() {
         (counters.counts_misses(), metrics)
     };
     let (counts_misses, metrics) = host.run_pinned(measure).unwrap();
-    eprintln!("{metrics:#?}");
+    for (metric, reading) in &metrics {
+        eprintln!("{metric}: {}", serde_json::to_string(reading).unwrap());
+    }
     assert!((1.0..1.001).contains(&metrics[&Metric::Instructions].value.unwrap()));
     assert!(!counts_misses);
     for (metric, reading) in metrics {
