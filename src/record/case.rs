@@ -38,6 +38,11 @@ impl Case {
         Self { id: params.id(), params, ..Self::default() }
     }
 
+    /// Whether the case only checks the method: the loop with no table, or an A/A twin.
+    pub fn is_control(&self) -> bool {
+        self.params.layout.as_deref() == Some("control") || self.params.twin == Some(true)
+    }
+
     /// The value of `metric`, if the case has one.
     pub fn value(&self, metric: Metric) -> Option<f64> {
         self.metrics.get(&metric)?.value

@@ -42,6 +42,8 @@ enum Cause {
          install a newer cacheline-bench"
     )]
     Newer(u32),
+    #[error("holds the case {0:?} twice; give each run its own file")]
+    Repeated(String),
 }
 
 impl From<serde_json::Error> for Cause {
@@ -111,10 +113,15 @@ fn parse(bytes: &[u8]) -> Result<Record, Cause> {
     if malformed {
         return Err(Cause::NotText);
     }
-    match serde_json::from_str::<Versioned>(&text)?.format_version {
-        version if version > FORMAT_VERSION => Err(Cause::Newer(version)),
-        _ => Ok(serde_json::from_str(&text)?),
+    let version = serde_json::from_str::<Versioned>(&text)?.format_version;
+    if version > FORMAT_VERSION {
+        return Err(Cause::Newer(version));
     }
+    let record: Record = serde_json::from_str(&text)?;
+    // Each table set has its own controls.
+    let subjects = record.cases.iter().filter(|case| !case.is_control());
+    let repeated = subjects.map(|case| case.params.id()).duplicates().next();
+    repeated.map_or(Ok(record), |id| Err(Cause::Repeated(id)))
 }
 
 /// The file that `path` leads to, which need not exist yet.

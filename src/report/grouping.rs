@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::text::DASH;
 use crate::record::{Case, FIELD_ORDER, Params};
-use crate::terms::Bytes;
+use crate::terms::{Bytes, Mode};
 
 /// The most parameters, layout aside, that vary in a table before it is split.
 const MOST_VARYING: usize = 3;
@@ -94,7 +94,13 @@ impl<'a> Group<'a> {
 pub(crate) fn tables<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
     let family = |case: &&Case| {
         let params = &case.params;
-        (params.cap.is_some(), params.hashbrown_load.is_some(), params.op, params.mode)
+        (
+            params.cap.is_some(),
+            params.hashbrown_load.is_some(),
+            params.op,
+            params.mode != Some(Mode::Independent),
+            params.mode,
+        )
     };
     let families = cases.into_iter().sorted_by_key(family).chunk_by(family);
     families.into_iter().flat_map(|(_, cases)| split(cases)).collect()

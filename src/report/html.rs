@@ -55,16 +55,17 @@ fn machine(record: &Record) -> Markup {
         p.caption { (names::run(record)) }
         @for caution in names::cautions(record) { p.caution { (plain(&caution)) } }
         ul.answer { @for sentence in verdicts::summary(&sections) { li { (plain(&sentence)) } } }
+        @if let Some(headline) = figures.first() { (plots(headline)) }
         @for section in sections.iter().filter(|section| !section.verdicts.is_empty()) {
             (verdict_table(section))
         }
-        @if !figures.is_empty() {
+        @if figures.len() > 1 {
             h3 { "Figures" }
             p.caption {
                 "Solid lines are models. Points and bars are measurements, with their 95% intervals."
             }
         }
-        @for figure in &figures { (plots(figure)) }
+        @for figure in figures.iter().skip(1) { (plots(figure)) }
         details open[figures.is_empty()] {
             summary { "Every case" }
             @for sheet in tables::sheets(&results) { (sheet.html()) }

@@ -66,7 +66,7 @@ pub(crate) fn policy(params: &Params) -> &str {
 pub(crate) fn machine(record: &Record) -> String {
     let machine = &record.machine;
     let mut parts = vec![machine.label.clone()];
-    parts.extend((machine.cpu != machine.label).then(|| machine.cpu.clone()));
+    parts.extend((!machine.label.contains(&machine.cpu)).then(|| machine.cpu.clone()));
     parts.extend(machine.llc_bytes.map(|bytes| format!("{bytes} LLC")));
     parts.extend(machine.core.map(|core| format!("core {core}")));
     plain(&parts.join(", "))

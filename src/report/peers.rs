@@ -46,12 +46,12 @@ pub(crate) fn over_floor(results: &Results, case: &Case) -> Option<Estimate> {
     Some(widened(ratio, results.noise(case)))
 }
 
-/// A cell of the grid in few words, such as `32 B, 50% absent, load 0.6`.
+/// A cell of the grid as its width, absent share and load, such as `32 B, 50%, 0.6`.
 pub(crate) fn cell(params: &Params) -> String {
     let parts = [
         params.width.map(|width| format!("{width} B")),
-        params.absent.map(|absent| format!("{} absent", share(absent))),
-        params.hashbrown_load.or(params.load).map(|load| format!("load {load}")),
+        params.absent.map(share),
+        params.hashbrown_load.or(params.load).map(|load| load.to_string()),
     ];
     parts.into_iter().flatten().join(", ")
 }

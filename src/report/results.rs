@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::names::CONTROL;
 use super::sweep::distance;
 use crate::record::{Case, CurvePoint, Metric, Params, Record};
 use crate::stats::{self, Estimate};
@@ -23,9 +22,7 @@ pub(crate) struct Results<'a> {
 
 impl<'a> Results<'a> {
     pub fn new(record: &'a Record) -> Self {
-        let is_table = |case: &&Case| {
-            !is_model(case) && layout(case) != CONTROL && case.params.twin != Some(true)
-        };
+        let is_table = |case: &&Case| !is_model(case) && !case.is_control();
         let mut tables = record.cases.iter().filter(is_table).collect_vec();
         tables.sort_by_cached_key(|case| (distance(&case.params), case.params.id()));
         let by_id = record.cases.iter().map(|case| (case.params.id(), case)).collect();

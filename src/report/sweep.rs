@@ -9,8 +9,7 @@ use crate::record::{Case, Params};
 use crate::terms::{Mode, Pages};
 
 /// A numeric parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Axis {
     Width,
     TagBits,
@@ -23,11 +22,6 @@ pub(crate) enum Axis {
 }
 
 impl Axis {
-    /// The parameter's name in a record.
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-
     /// The parameter's value, and the other parameters.
     pub fn take(self, params: &Params) -> Option<(f64, Params)> {
         let mut rest = params.clone();

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::grouping::{self, Group, Row};
 use super::names;
-use super::results::{Results, geometric_mean, layout};
+use super::results::{Results, geometric_mean};
 use super::sheet::Sheet;
 use super::text::{DASH, factor, number, paragraph, percent, plain, some_of, times};
 use crate::record::{Case, Metric, Record};
@@ -211,6 +211,5 @@ impl<'a> Comparison<'a> {
 
 /// The cases that results are about: all but the controls.
 fn subjects<'a>(results: &Results<'a>) -> impl Iterator<Item = &'a Case> + use<'a> {
-    let cases = results.record.cases.iter();
-    cases.filter(|case| layout(case) != names::CONTROL && case.params.twin != Some(true))
+    results.record.cases.iter().filter(|case| !case.is_control())
 }

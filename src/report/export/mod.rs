@@ -17,11 +17,12 @@ pub(crate) fn svg(record: &Record) -> Vec<(String, String)> {
 }
 
 /// The values that a tracker may keep: those of `metrics` that are present and not noisy.
+/// Controls are left out, because their names repeat.
 fn tracked<'a>(
     record: &'a Record,
     metrics: &'a [Metric],
 ) -> impl Iterator<Item = (&'a Case, Metric, Estimate)> {
-    record.cases.iter().flat_map(move |case| {
+    record.cases.iter().filter(|case| !case.is_control()).flat_map(move |case| {
         let wanted = case.metrics.keys().filter(move |&metric| is_wanted(metrics, metric));
         wanted.filter_map(move |&metric| Some((case, metric, trusted(case, metric)?)))
     })

@@ -18,38 +18,43 @@ use crate::terms::{Mode, Operation};
 /// More layouts than this in one panel cannot be told apart.
 const MOST_LAYOUTS: usize = 5;
 
-/// A figure's name, its axis, and which sweeps it is for.
-type Wanted = (&'static str, Axis, fn(&Params) -> bool);
+/// A figure's name, what it is of, its axis, and which sweeps it is for.
+type Wanted = (&'static str, &'static str, Axis, fn(&Params) -> bool);
 
 const LOOKUPS: [Wanted; 10] = [
-    ("width", Axis::Width, |_| true),
-    ("width-absent", Axis::Width, |rest| rest.absent == Some(1.0)),
-    ("width-dependent", Axis::Width, |rest| rest.mode == Some(Mode::Dependent)),
-    ("width-batched", Axis::Width, |rest| rest.mode == Some(Mode::Batched)),
-    ("tag-bits", Axis::TagBits, |_| true),
-    ("bucket", Axis::Bucket, |_| true),
-    ("load", Axis::Load, |_| true),
-    ("absent", Axis::Absent, |_| true),
-    ("size", Axis::Size, |_| true),
-    ("size-absent", Axis::Size, |rest| rest.absent == Some(1.0)),
+    ("width", "Lookups", Axis::Width, |_| true),
+    ("width-absent", "Absent keys", Axis::Width, |rest| rest.absent == Some(1.0)),
+    ("width-dependent", "Dependent lookups", Axis::Width, |rest| is(rest, Mode::Dependent)),
+    ("width-batched", "Batched lookups", Axis::Width, |rest| is(rest, Mode::Batched)),
+    ("tag-bits", "Lookups", Axis::TagBits, |_| true),
+    ("bucket", "Lookups", Axis::Bucket, |_| true),
+    ("load", "Lookups", Axis::Load, |_| true),
+    ("absent", "Lookups", Axis::Absent, |_| true),
+    ("size", "Lookups", Axis::Size, |_| true),
+    ("size-absent", "Absent keys", Axis::Size, |rest| rest.absent == Some(1.0)),
 ];
+
+fn is(params: &Params, mode: Mode) -> bool {
+    params.mode == Some(mode)
+}
 
 /// Each sweep of lookups nearest the base point, with a series for each layout.
 pub(super) fn lookups(results: &Results) -> Vec<Figure> {
     let mut drawn = HashSet::new();
-    let figure = |(name, axis, wanted): Wanted| {
+    let figure = |(name, title, axis, wanted): Wanted| {
         let all = sweeps(results, axis);
         let plain = |rest: &Params| rest.op == Operation::Lookup && rest.cap.is_none();
         let mut candidates = all.iter().filter(|sweep| plain(&sweep.rest) && wanted(&sweep.rest));
         let setting = workload(&candidates.next()?.rest);
         drawn.insert((axis, setting.id())).then_some(())?;
         let rivals = all.iter().filter(|sweep| workload(&sweep.rest) == setting);
-        let rivals =
-            rivals.unique_by(|sweep| sweep.layout()).sorted_by_key(|s| Reverse(s.points.len()));
+        let rivals = rivals
+            .unique_by(|sweep| sweep.layout())
+            .sorted_by_key(|sweep| Pen::rank(sweep.layout()));
         let lines = rivals.take(MOST_LAYOUTS).map(|sweep| (layout_key(sweep.points[0].1), sweep));
         let plot = Plot { results, axis, lines: lines.collect() };
         let quantities = [Quantity::LINES, Quantity::misses(&plot.cases()), Quantity::TIME];
-        Some(plot.figure(name, "Lookup cost", &quantities))
+        Some(plot.figure(name, title, &quantities))
     };
     LOOKUPS.into_iter().filter_map(figure).collect()
 }
@@ -89,8 +94,8 @@ pub(super) fn kicks(results: &Results) -> Vec<Figure> {
         let last = if axis == Axis::Cap { OVERFLOW } else { Quantity::misses(&plot.cases()) };
         Some(plot.figure(name, title, &[READS, TIME, last]))
     };
-    let by_cap = ("kicks-by-cap", "Insertion cost under churn", Axis::Cap, Operation::Insert);
-    let by_mix = ("kicks-by-mix", "Cost under churn", Axis::Mix, Operation::Mix);
+    let by_cap = ("kicks-by-cap", "Insertions under churn", Axis::Cap, Operation::Insert);
+    let by_mix = ("kicks-by-mix", "Operations under churn", Axis::Mix, Operation::Mix);
     [by_cap, by_mix].into_iter().filter_map(figure).collect()
 }
 
@@ -114,7 +119,7 @@ impl Plot<'_, '_> {
             .map(|(_, sweep)| &sweep.rest)
             .min_by_key(|rest| Reverse(rest.fields().len()));
         let shared = fullest.map(|rest| {
-            let layout = rest.layout.clone().filter(|_| rest.cap.is_some());
+            let layout = rest.layout.clone().filter(|_| self.cases()[0].params.cap.is_some());
             describe(&Params { layout, kick: None, spare: None, ..rest.clone() })
         });
         Figure {
@@ -181,8 +186,8 @@ impl Plot<'_, '_> {
         let (Crossing::At(width) | Crossing::Between(_, width)) = Crossing::of(&ratios) else {
             return None;
         };
-        let basis = if modelled.is_some() { "modelled " } else { "" };
-        Some((width, format!("{basis}tags win from {width} B")))
+        let basis = if modelled.is_some() { " (model)" } else { "" };
+        Some((width, format!("tags win from {width} B{basis}")))
     }
 }
 

@@ -16,13 +16,13 @@ type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Scale, Scale>>
 
 /// A panel is as wide as a phone, so that its text is never scaled down much.
 pub(super) const WIDTH: u32 = 340;
-const CURVES_HEIGHT: u32 = 280;
+const CURVES_HEIGHT: u32 = 290;
 const ROW_HEIGHT: u32 = 19;
-const TITLE_HEIGHT: u32 = 28;
+const TITLE_HEIGHT: u32 = 36;
 const X_AXIS_HEIGHT: u32 = 42;
 /// An upper estimate: SVG text is not measured.
 pub(super) const CHARACTER_WIDTH: f64 = 6.4;
-const LONGEST_NAME: usize = 26;
+const LONGEST_NAME: usize = 22;
 
 pub(super) fn font(pixels: f64, shade: Shade, align: HPos) -> TextStyle<'static> {
     // The SVG backend divides sizes by this.
@@ -74,7 +74,6 @@ impl Panel {
             .x_desc(&self.x.label)
             .y_desc(y_label)
             .draw()?;
-        self.draw_marks(root, &mut chart)?;
         match &self.body {
             Body::Curves { series, .. } => {
                 series.iter().rev().try_for_each(|series| draw_series(root, &mut chart, series))
@@ -83,7 +82,8 @@ impl Panel {
                 .iter()
                 .enumerate()
                 .try_for_each(|(row, bar)| draw_bar(root, &mut chart, -(row as f64), bar)),
-        }
+        }?;
+        self.draw_marks(root, &mut chart)
     }
 
     /// Both axes, and the label and width of the upright one.
@@ -103,8 +103,7 @@ impl Panel {
             Body::Bars(bars) => {
                 let ends = bars.iter().map(|bar| reach(bar) * 1.2).chain(marks);
                 let models = bars.iter().filter_map(|bar| bar.model);
-                let names =
-                    bars.iter().map(|bar| plain(&bar.name).chars().take(LONGEST_NAME).collect());
+                let names = bars.iter().map(|bar| shortened(&bar.name));
                 let longest =
                     names.clone().map(|name: String| name.chars().count()).max().unwrap_or(0);
                 let width = (longest as f64 * CHARACTER_WIDTH * 0.92) as u32 + 14;
@@ -119,11 +118,7 @@ impl Panel {
             let ends = [(*x, upright.start), (*x, upright.end)];
             chart.draw_series(DashedLineSeries::new(ends, 4, 3, MUTED.colour().into()))?;
             let (left, top) = chart.backend_coord(&ends[1]);
-            let (align, gap) = match chart.backend_coord(&(across.end, upright.end)).0 - left {
-                room if f64::from(room) > label.len() as f64 * CHARACTER_WIDTH => (HPos::Left, 4),
-                _ => (HPos::Right, -4),
-            };
-            root.draw(&Text::new(plain(label), (left + gap, top + 7), font(11.0, MUTED, align)))?;
+            root.draw(&Text::new(plain(label), (left, top - 7), font(11.0, MUTED, HPos::Center)))?;
         }
         Ok(())
     }
@@ -162,6 +157,11 @@ fn draw_bar(root: &Area, chart: &mut Chart, y: f64, bar: &Bar) -> Drawn {
         end = if (end..end + 34).contains(&x) { x } else { end };
     }
     root.draw(&Text::new(number(bar.total.value), (end + 5, middle), font(11.0, INK, HPos::Left)))
+}
+
+fn shortened(name: &str) -> String {
+    let cut = name.chars().nth(LONGEST_NAME).map(|_| '\u{2026}');
+    plain(name).chars().take(LONGEST_NAME).chain(cut).collect()
 }
 
 /// How far a bar's interval is drawn.

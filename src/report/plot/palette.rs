@@ -54,7 +54,7 @@ const LAYOUTS: [(&str, Pen); 10] = [
 ];
 
 /// For users' layouts, and for series that are not layouts.
-const OTHERS: [Pen; 7] = [
+const OTHERS: [Pen; 10] = [
     pen(0x222222, 0xEEEEEE, Shape::Round),
     pen(0xAA3377, 0xD45AA3, Shape::Square),
     pen(0x228833, 0x3DAA50, Shape::Diamond),
@@ -62,6 +62,9 @@ const OTHERS: [Pen; 7] = [
     pen(0xCCBB44, 0xDDCC55, Shape::Down),
     pen(0xEE6677, 0xFF8899, Shape::Round),
     pen(0x66CCEE, 0x77DDFF, Shape::Square),
+    pen(0x994F00, 0xC07A2E, Shape::Diamond),
+    pen(0xAAAAAA, 0x808080, Shape::Up),
+    pen(0x6A3DD9, 0xB08CFF, Shape::Down),
 ];
 
 impl Pen {
@@ -69,14 +72,18 @@ impl Pen {
 
     /// The same pen for a layout in every figure. A user's layout gets one by its name.
     pub fn layout(name: &str) -> Self {
-        let ours = LAYOUTS.iter().find(|(layout, _)| *layout == name);
-        ours.map_or(Self::nth(name.bytes().map(usize::from).sum()), |&(_, pen)| pen)
+        Self::rank(name)
+            .map_or(Self::nth(name.bytes().map(usize::from).sum()), |rank| LAYOUTS[rank].1)
     }
 
-    /// A pen that none of our layouts has. Colours repeat before pens do.
+    /// A pen that none of our layouts has.
     pub fn nth(index: usize) -> Self {
-        let (round, place) = (index / OTHERS.len(), index % OTHERS.len());
-        Self { shape: OTHERS[(place + round) % OTHERS.len()].shape, ..OTHERS[place] }
+        OTHERS[index % OTHERS.len()]
+    }
+
+    /// A layout's place in legends, and its claim to room in a crowded plot. Users' come first.
+    pub fn rank(name: &str) -> Option<usize> {
+        LAYOUTS.iter().position(|(layout, _)| *layout == name)
     }
 
     /// The corners of the marker around the origin, in pixels. A round one has none.

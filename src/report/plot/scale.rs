@@ -62,6 +62,7 @@ impl Scale {
         let (start, end) = if log { (least.ln(), most.ln()) } else { (least, most) };
         let pad = if end - start > 1e-6 { (end - start) * 0.06 } else { 0.5 };
         let ends = match spacing {
+            Shares if most == 1.0 => -pad..1.0 + pad,
             FromZero | Shares => 0.0..(most * 1.08).max(0.01),
             _ => start - pad..end + pad,
         };

@@ -139,8 +139,8 @@ impl Section {
         const SKIPPED: &str = "Not measured: ";
         match (test(subject), self.notes.iter_mut().find(|note| note.starts_with(SKIPPED))) {
             (Some(verdict), _) => self.verdicts.push(verdict),
-            (None, Some(note)) => *note += &format!("; {subject}"),
-            (None, None) => self.notes.push(format!("{SKIPPED}{subject}")),
+            (None, Some(note)) => *note += &format!("; {}", subject.trim()),
+            (None, None) => self.notes.push(format!("{SKIPPED}{}", subject.trim())),
         }
     }
 

@@ -45,7 +45,9 @@ pub(super) fn section(results: &Results) -> Section {
         title: "Auto against hashbrown",
         caption: "times as fast; hashbrown has no batch call, so it runs its single loop"
             .to_owned(),
-        headings: ["target", "geometric mean", "cells", "worst cell"].map(str::to_owned).to_vec(),
+        headings: ["target", "geometric mean", "cells", "worst (width, absent, load)"]
+            .map(str::to_owned)
+            .to_vec(),
         ..Section::default()
     };
     let mut speeds = Vec::new();

@@ -1,0 +1,44 @@
+use std::fs;
+use std::path::Path;
+
+use cacheline_bench::record::Record;
+use cacheline_bench::report::{html, verdicts};
+use serde_json::{Value, json};
+
+use crate::{run, synthetic};
+
+const SCHEMA: &str = include_str!("../../docs/record.schema.json");
+
+fn validator() -> jsonschema::Validator {
+    jsonschema::validator_for(&serde_json::from_str(SCHEMA).unwrap()).unwrap()
+}
+
+#[test]
+fn the_published_schema_is_that_of_the_types() {
+    let current = run("schema", &[], &[]).stdout == SCHEMA;
+    assert!(current, "run `cargo run -- schema > docs/record.schema.json`");
+}
+
+#[test]
+fn the_schema_accepts_a_record_and_refuses_a_damaged_one() {
+    let mut record = json!(synthetic::full());
+    validator().validate(&record).unwrap();
+    record["cases"][0]["metrics"]["ns"]["value"] = json!("fast");
+    assert!(!validator().is_valid(&record));
+}
+
+#[test]
+fn every_kept_record_meets_the_schema_and_reports() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    // A packaged crate has no analysis directory.
+    let directories =
+        ["analysis/machines", "tests/fixtures"].map(|name| fs::read_dir(root.join(name)));
+    let paths = directories.into_iter().flatten().flatten().map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|ending| ending == "json")) {
+        let json: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        validator().validate(&json).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        let record = Record::read(&path).unwrap();
+        assert!(verdicts::text(&record).contains("In short"), "{}", path.display());
+        assert!(html::page(&[record]).contains("<table"), "{}", path.display());
+    }
+}

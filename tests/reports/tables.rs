@@ -1,0 +1,58 @@
+use cacheline_bench::record::{Metric, Reading, Source};
+use cacheline_bench::report::{terminal, verdicts};
+use cacheline_bench::terms::Mode;
+
+use crate::synthetic::*;
+use crate::{HOSTILE, assert_says};
+
+#[test]
+fn everything_fits_a_hundred_columns_and_steers_no_terminal() {
+    for record in [full(), labelled(HOSTILE), labelled(&"long".repeat(60))] {
+        let text = terminal::results(&record) + &verdicts::text(&record);
+        for line in text.lines() {
+            assert!(line.chars().count() <= 100 && !line.contains(char::is_control), "{line:?}");
+        }
+    }
+}
+
+#[test]
+fn constants_stand_above_and_a_missing_value_is_a_dash_with_one_reason() {
+    let text = terminal::results(&record([
+        case(base("tagged"), 2.2, 30.0),
+        case(base("inline"), 4.8, 45.0),
+    ]));
+    assert_says(&text, "width 32, bucket 8");
+    assert_says(&text, "4.80 4.80 - 2.40 45.0 ±1%");
+    assert_eq!(text.matches("this machine exposes no PMU").count(), 1);
+}
+
+#[test]
+fn misses_are_headed_by_their_source() {
+    let mut record = single(30.0);
+    assert_says(&terminal::results(&record), "counted sampled measured");
+    record.cases[0].metrics.insert(Metric::LlcMisses, Reading::exact(1.75, Source::Perf));
+    let text = terminal::results(&record);
+    assert_says(&text, "counted counted measured");
+    assert_says(&text, "- 1.75 30.0");
+}
+
+#[test]
+fn failed_and_noisy_cases_and_the_controls_are_shown() {
+    let text = terminal::results(&full());
+    for words in
+        ["failed [1]", "[1] no room at load 0.9", "noisy [1]", "A/A 1.00x", "with no table"]
+    {
+        assert_says(&text, words);
+    }
+}
+
+#[test]
+fn batched_and_single_ratios_stand_side_by_side() {
+    let times = [
+        ("hashbrown", Mode::Independent, 40.0),
+        ("auto", Mode::Independent, 32.0),
+        ("auto", Mode::Batched, 16.0),
+    ];
+    let cases = times.map(|(layout, mode, ns)| case(peer(layout, mode, 32), 2.0, ns));
+    assert_says(&terminal::results(&record(cases)), "2.50 1.25 -");
+}
