@@ -75,10 +75,11 @@ impl Popularity {
             *touches_by_count.entry(count).or_default() += count as f64;
         }
         let often = touches_by_count.split_off(&OFTEN);
-        let even = touches_by_count.values().sum::<f64>() / lines as f64;
         let known = often.into_iter().map(|(count, touches)| (count as f64, touches));
-        let classes = known.chain(fit_rare(&touches_by_count, even)).map(|(count, touches)| {
-            Class { rate: count / operations as f64, touches: touches / operations as f64 }
+        let rare = fit_rare(&touches_by_count, lines as f64);
+        let classes = known.chain(rare).map(|(count, touches)| Class {
+            rate: count / operations as f64,
+            touches: touches / operations as f64,
         });
         Self { lines: lines as f64, classes: classes.collect() }
     }
@@ -102,12 +103,12 @@ impl Popularity {
 }
 
 /// Shares out the touches of rarely seen lines among expected counts, by maximum likelihood. Given
-/// one touch, the other touches of its line are Poisson, so this fits a mixture of Poissons. `even`
-/// is the count that all lines would have if they were alike.
-fn fit_rare(touches_by_count: &BTreeMap<usize, f64>, even: f64) -> Vec<(f64, f64)> {
+/// one touch, the other touches of its line are Poisson, so this fits a mixture of Poissons.
+fn fit_rare(touches_by_count: &BTreeMap<usize, f64>, lines: f64) -> Vec<(f64, f64)> {
     if touches_by_count.is_empty() {
         return Vec::new();
     }
+    let even = touches_by_count.values().sum::<f64>() / lines;
     let means = successors(Some(even / RATE_STEP.powi(6)), |mean| Some(mean * RATE_STEP))
         .take_while(|&mean| mean < 2.0 * OFTEN as f64)
         .collect_vec();
@@ -129,7 +130,9 @@ fn fit_rare(touches_by_count: &BTreeMap<usize, f64>, even: f64) -> Vec<(f64, f64
         // Weights that died out would become subnormal, and slow.
         weights = next.into_iter().map(|weight| weight.max(1e-30)).collect();
     }
-    means.into_iter().zip(weights).collect()
+    // Chance can suggest more lines than the array has.
+    let suggested: f64 = means.iter().zip(&weights).map(|(mean, touches)| touches / mean).sum();
+    means.iter().map(|mean| mean * (suggested / lines).max(1.0)).zip(weights).collect()
 }
 
 /// The misses an operation of each array, when they all share `cache`.

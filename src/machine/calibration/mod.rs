@@ -113,7 +113,7 @@ impl Calibrator {
             Err(reason) => ProbeProof { unusable: Some(reason), ..ProbeProof::default() },
             Ok(latencies) => {
                 let llc = self.found.levels.last().map_or(self.llc(), |last| last.effective_bytes);
-                let time = self.effort(80, 30);
+                let time = self.effort(120, 60);
                 let checks = self_check(&mut self.probe, memory, self.reported[0], llc, time);
                 ProbeProof { latencies: Some(latencies), unusable: None, checks }
             }
@@ -214,7 +214,7 @@ impl Calibrator {
     /// Nanoseconds for each operation that `run` is asked for.
     fn time(&self, run: &mut dyn FnMut(usize)) -> f64 {
         const CHUNK: usize = 4096;
-        let time = self.effort(15, 4) / TIMINGS;
+        let time = self.effort(20, 6) / TIMINGS;
         let timings = (0..TIMINGS).map(|_| {
             let (began, mut operations) = (Instant::now(), 0);
             loop {

@@ -58,10 +58,10 @@ pub fn self_check(
         let name = format!("{lines}-line operations");
         let allowed = lines as f64 * (1.0 - LINE_TOLERANCE)..=lines as f64 * (1.0 + LINE_TOLERANCE);
         checker.check(ProbePart::Fetched, &name, &allowed, |probe, time| {
-            probe.fetched(&mut kernel, time / 2)?.touched
+            probe.fetched(&mut kernel, time / 4)?.touched
         });
         checker.check(ProbePart::Survey, &name, &allowed, |probe, time| {
-            probe.survey(&mut kernel, SPACING, time).total
+            probe.survey(&mut kernel, SPACING, time * 2).total
         });
     }
     checker.checks

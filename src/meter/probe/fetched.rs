@@ -130,3 +130,26 @@ impl Probe {
         timer::drain();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::observe::Touch;
+    use crate::terms::Array;
+
+    #[test]
+    fn each_line_has_one_kind_and_none_lies_outside_the_table() {
+        let lines = |first: usize, count: usize| first * 64..(first + count) * 64;
+        let span = Span { array: Array::Entries, start: 100 * 64, len: 100 * 64 };
+        let footprint = Footprint {
+            touched: vec![Touch { bytes: 102 * 64 - 4..102 * 64 + 4, step: 0 }],
+            candidates: vec![lines(100, 4), lines(197, 2), lines(500, 2), lines(150, 0)],
+            ..Footprint::default()
+        };
+        let kinds = Probe::new(64).unwrap().surroundings(&footprint, &[span]);
+        let [touched, buckets, neighbours] = kinds.map(|lines| lines.into_iter().sorted());
+        assert!(touched.eq([101, 102]));
+        assert!(buckets.eq([100, 103, 197, 198]));
+        assert!(neighbours.eq((104..=107).chain(193..=196).chain([199])));
+    }
+}

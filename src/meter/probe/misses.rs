@@ -238,3 +238,52 @@ fn summed(arrays: &[&Watched]) -> Misses {
     };
     Misses { l1: level(|round| round.l1_miss_share), llc: level(|round| round.llc_miss_share) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::meter::probe::{RandomLines, touched_region};
+    use crate::terms::{Mode, Pages};
+
+    #[test]
+    fn rare_offsets_are_not_guessed() {
+        let seen = [vec![0; 100], vec![1; 60], vec![2; 5], vec![-3; 4]].concat();
+        assert_eq!(common_offsets(seen), [0, 1, 2]);
+        assert_eq!(common_offsets(Vec::new()), [0]);
+    }
+
+    #[test]
+    fn a_round_with_no_sample_borrows_the_share_of_the_others() {
+        let watched = |lines, shares: [f64; 2]| Watched {
+            array: Array::Entries,
+            offsets: vec![0],
+            lines_touched: 0,
+            latencies: Latencies::default(),
+            rounds: (shares.into_iter().cycle().take(ROUNDS as usize))
+                .map(|share| Round { lines, l1_miss_share: 1.02, llc_miss_share: share })
+                .collect(),
+        };
+        let misses = summed(&[&watched(2.0, [0.25, 0.25]), &watched(0.5, [f64::NAN, 0.5])]);
+        assert_eq!(misses.llc, Some(Estimate { value: 0.75, low: 0.75, high: 0.75 }));
+        assert!((misses.l1.unwrap().high - 2.5).abs() < 1e-9, "more misses than lines");
+    }
+
+    #[test]
+    fn every_line_is_counted_and_one_of_each_page_is_timed() {
+        let memory = touched_region(16 << 20, Pages::Small).unwrap();
+        let mut kernel = RandomLines::new(&memory, PAGE, Mode::Independent).reading(3);
+        let mut probe = Probe::new(64).unwrap();
+        let mut arrays = probe.pilot(&mut kernel).unwrap();
+        let (spans, mut references) = (kernel.spans(), References::default());
+        for _ in 0..50 {
+            probe.sample(
+                &mut kernel,
+                &spans,
+                &mut arrays,
+                &mut references,
+                &mut Scratch::default(),
+            );
+        }
+        assert_eq!((arrays[0].lines_touched, arrays[0].latencies.count()), (150, 150));
+    }
+}
