@@ -134,6 +134,17 @@ term! {
 }
 
 term! {
+    /// What becomes of a key whose tag is 0.
+    ZeroTag {
+        /// It takes the tag 1, so that 0 can mark an empty slot.
+        #[default]
+        Fold,
+        /// It keeps it, and empty slots are marked elsewhere.
+        Allowed,
+    }
+}
+
+term! {
     /// One of the arrays that make up a table.
     Array {
         /// Keys and values, and whatever a layout stores among them.

@@ -3,6 +3,7 @@
 mod compare;
 mod doctor;
 mod export;
+mod model;
 mod records;
 mod report;
 mod schema;
@@ -24,6 +25,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Count lines and bucket reads as the published models do. Nothing is timed.
+    #[command(subcommand)]
+    Model(model::Model),
     /// Say what this machine can measure, how noisy it is, and how to fix what is missing.
     Doctor(doctor::Args),
     /// Set records against a baseline: ratios, changed verdicts, and a gate for CI.
@@ -61,6 +65,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn dispatch(verb: Verb) -> anyhow::Result<()> {
     match verb {
+        Verb::Model(model) => model::run(model),
         Verb::Doctor(args) => doctor::run(args),
         Verb::Compare(args) => compare::run(args),
         Verb::Report(args) => report::run(args),

@@ -95,6 +95,93 @@ pub enum Metric {
     OverflowShare,
     /// Keys in their second bucket over all held keys.
     SecondShare,
+
+    /// The share of runs in which every key was placed.
+    Builds,
+    /// The load at the first failed insertion, or at the end if none failed.
+    LoadReached,
+    /// Lines charged for a held key in the inline layout.
+    InlineHitLines,
+    /// Lines charged for an absent key in the inline layout.
+    InlineAbsentLines,
+    /// The most lines charged for any lookup of any run in the inline layout.
+    InlineMaxLines,
+    /// Lines charged for a held key in the tagged layout.
+    TaggedHitLines,
+    /// Lines charged for an absent key in the tagged layout.
+    TaggedAbsentLines,
+    /// Lines charged for a held key in the layout that the case names.
+    HitLines,
+    /// Lines charged for an absent key in the layout that the case names.
+    AbsentLines,
+    /// A share of keys that no placement can keep in their first bucket.
+    SecondShareBound,
+    /// The share of absent lookups that go on past the first bucket.
+    AbsentSecondShare,
+    /// Entries of other keys that a lookup of a held key reads.
+    HitFalseMatches,
+    /// Entries of other keys that a lookup of an absent key reads.
+    AbsentFalseMatches,
+    /// Ordered tags examined for a held key.
+    HitComparisons,
+    /// Ordered tags examined for an absent key.
+    AbsentComparisons,
+    /// Swaps that an insertion makes to keep buckets in tag order.
+    ShiftsPerInsert,
+    /// Slots that linear probing reads for an absent key, the empty one included.
+    ProbingAbsentEntries,
+    /// Misses of linear probing for an absent key, in a small modelled LRU cache.
+    ProbingAbsentCacheMisses,
+    /// Misses of the inline layout for an absent key, in a small modelled LRU cache.
+    InlineAbsentCacheMisses,
+    /// Empty slots over all slots.
+    EmptyShare,
+    /// Bucket reads an insertion.
+    InsertReads,
+    /// Kicks an insertion.
+    KicksPerInsert,
+    /// The share of kicks whose victim found room.
+    RoomAfterKick,
+    /// The share of kicks that a stored bit guided.
+    BitCoverage,
+    /// The share of guided kicks whose victim found room.
+    BitAccuracy,
+    /// Bucket reads an insertion that go to setting room bits.
+    BitPrice,
+    /// Bucket reads a lookup, with all held keys equally likely.
+    EvenLookup,
+    /// Bucket reads a lookup, with weight 1/r on the r-th newest key.
+    RecencyLookup,
+    /// Bucket reads an operation, at the case's `mix` of recency lookups to an insertion.
+    OpCost,
+    /// Bucket reads an operation, at 0.1 lookups an insertion.
+    #[serde(rename = "op_cost_at_0_1")]
+    #[strum(serialize = "op_cost_at_0_1")]
+    OpCostAt01,
+    /// Bucket reads an operation, at 0.3 lookups an insertion.
+    #[serde(rename = "op_cost_at_0_3")]
+    #[strum(serialize = "op_cost_at_0_3")]
+    OpCostAt03,
+    /// Bucket reads an operation, at 1 lookup an insertion.
+    #[serde(rename = "op_cost_at_1")]
+    #[strum(serialize = "op_cost_at_1")]
+    OpCostAt1,
+    /// Bucket reads an operation, at 3 lookups an insertion.
+    #[serde(rename = "op_cost_at_3")]
+    #[strum(serialize = "op_cost_at_3")]
+    OpCostAt3,
+    /// Bucket reads an operation, at 10 lookups an insertion.
+    #[serde(rename = "op_cost_at_10")]
+    #[strum(serialize = "op_cost_at_10")]
+    OpCostAt10,
+    /// Bucket reads an operation, at 30 lookups an insertion.
+    #[serde(rename = "op_cost_at_30")]
+    #[strum(serialize = "op_cost_at_30")]
+    OpCostAt30,
+    /// Bucket reads an operation, at 100 lookups an insertion.
+    #[serde(rename = "op_cost_at_100")]
+    #[strum(serialize = "op_cost_at_100")]
+    OpCostAt100,
 }
 
 impl Metric {

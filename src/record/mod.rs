@@ -2,6 +2,7 @@
 
 mod calibration;
 mod case;
+pub(crate) mod claim;
 mod counters;
 mod file;
 mod machine;

@@ -5,7 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::terms::{Bytes, Filter, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource};
+use crate::terms::{
+    Bytes, Filter, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource, ZeroTag,
+};
 
 /// Declares `Params`, whose optional fields are left out of the JSON when they do not apply.
 macro_rules! params {
@@ -70,6 +72,18 @@ params! {
     filter: Filter,
     /// Which hash bits make the tag. Absent means independent.
     tag_source: TagSource,
+    /// Kicks after which an insertion fails, in the line model.
+    max_kicks: u32,
+    /// Whether the line model's tagged layout keeps each bucket in tag order.
+    sorted: bool,
+    /// What the line model's tagged layout does with a tag of 0.
+    zero_tag: ZeroTag,
+    /// Bytes in a line of the line model.
+    line_bytes: usize,
+    /// Lines in the LRU cache of the line model's comparison with linear probing.
+    cache_lines: usize,
+    /// The runs of a model that its metrics are means over.
+    runs: usize,
     /// True for the A/A control: a second, equal table beside the case that lacks this field.
     twin: bool,
 }

@@ -6,6 +6,7 @@ pub mod verdicts;
 
 pub(crate) mod compare;
 pub(crate) mod export;
+pub(crate) mod models;
 
 mod crossing;
 mod currency;
