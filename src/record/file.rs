@@ -35,8 +35,10 @@ enum Cause {
     NotText,
     #[error("empty or cut short: {0}")]
     Truncated(serde_json::Error),
-    #[error("not a cacheline-bench record: {0}")]
+    #[error("not a cacheline-bench record: {}", quoted(.0))]
     Foreign(serde_json::Error),
+    #[error("a damaged record, or one from a newer release: {}", quoted(.0))]
+    Damaged(serde_json::Error),
     #[error(
         "written in format {0}, and this release reads formats up to {FORMAT_VERSION}; \
          install a newer cacheline-bench"
@@ -44,6 +46,11 @@ enum Cause {
     Newer(u32),
     #[error("holds the case {0:?} twice; give each run its own file")]
     Repeated(String),
+}
+
+/// The parser's message may quote the file, which must not steer a terminal.
+fn quoted(error: &serde_json::Error) -> String {
+    error.to_string().replace(char::is_control, "\u{fffd}")
 }
 
 impl From<serde_json::Error> for Cause {
@@ -117,7 +124,7 @@ fn parse(bytes: &[u8]) -> Result<Record, Cause> {
     if version > FORMAT_VERSION {
         return Err(Cause::Newer(version));
     }
-    let record: Record = serde_json::from_str(&text)?;
+    let record: Record = serde_json::from_str(&text).map_err(Cause::Damaged)?;
     // Each table set has its own controls.
     let subjects = record.cases.iter().filter(|case| !case.is_control());
     let repeated = subjects.map(|case| case.params.id()).duplicates().next();

@@ -98,7 +98,7 @@ fn plots(figure: &Figure) -> Markup {
             div.legend { @for key in figure.legend() {
                 span { (PreEscaped(key.pen.svg())) " " (plain(&key.name)) } " "
             } }
-            div.panels.pairs[figure.panels.len() % 3 != 0] { @for panel in &figure.panels {
+            div.panels.pairs[!figure.panels.len().is_multiple_of(3)] { @for panel in &figure.panels {
                 div role="img" aria-label=(plain(&panel.title)) { (PreEscaped(panel.svg())) }
             } }
             @for note in &figure.notes { p.note { (plain(note)) } }

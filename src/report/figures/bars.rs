@@ -27,8 +27,11 @@ fn bar(name: String, case: &Case, total: Estimate) -> Bar {
     Bar { name, parts: vec![(key, total.value)], total, model: None }
 }
 
-/// The plainest table of each layout at the lookups nearest the base point, for each absent share.
-fn line_up<'a>(results: &Results<'a>) -> Option<(Params, Vec<(f64, Vec<&'a Case>)>)> {
+/// An absent share, and the plainest table of each layout at it.
+type LineUp<'a> = (f64, Vec<&'a Case>);
+
+/// The lookups nearest the base point, at the least and the greatest well-attended absent share.
+fn line_up<'a>(results: &Results<'a>) -> Option<(Params, Vec<LineUp<'a>>)> {
     let lookups = results.tables.iter().copied().filter(|case| case.params.op == Operation::Lookup);
     let setting = |case: &Case| Params { absent: None, ..workload(&case.params) };
     let nearest = setting(lookups.clone().next()?);
@@ -53,7 +56,7 @@ pub(super) fn designs(results: &Results) -> Option<Figure> {
     let (setting, shares) = line_up(results)?;
     let all = shares.iter().flat_map(|(_, cases)| cases.iter().copied()).collect_vec();
     let quantities = [Quantity::LINES, Quantity::misses(&all), Quantity::TIME];
-    let panel = |((absent, cases), quantity): (&(f64, Vec<&Case>), Quantity)| {
+    let panel = |((absent, cases), quantity): (&LineUp, Quantity)| {
         let bars = cases.iter().filter_map(|case| {
             let bar = bar(layout(case).to_owned(), case, trusted(case, quantity.measured?)?);
             Some(Bar { model: quantity.model.and_then(|metric| case.value(metric)), ..bar })
@@ -92,7 +95,7 @@ pub(super) fn fetched(results: &Results) -> Option<Figure> {
         })
     };
     let (setting, shares) = line_up(results)?;
-    let panel = |(absent, cases): &(f64, Vec<&Case>)| {
+    let panel = |(absent, cases): &LineUp| {
         let title = format!("{} absent: \u{25ac} fetched, \u{2503} modelled", share(*absent));
         panel(title, "lines a lookup, from a flushed cache", cases.iter().filter_map(stack))
     };
