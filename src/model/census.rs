@@ -12,6 +12,9 @@ use crate::table::{Design, InsertError, Table};
 use crate::terms::{Array, Bytes, KeySet, Pages};
 use crate::workload::Keys;
 
+/// From this size a table's misses slow a model more than its work does.
+pub(super) const LARGE: Bytes = Bytes::mib(1);
+
 /// A table to be modelled, and how full it gets.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
@@ -31,7 +34,7 @@ impl Plan {
             format_args!("slots and width make a table of {bytes}; the limit is {MOST_MEMORY}"),
         )?;
         design.slots = design.slots.next_multiple_of(design.bucket);
-        design.pages = Pages::Small;
+        design.pages = if bytes < LARGE { Pages::Small } else { Pages::Huge };
         // In binary, 0.29 of 100 is just under 29.
         let keys = (load * design.slots as f64 + 1e-7) as u64;
         require(keys > 0, format_args!("load {load} of {} slots is not one key", design.slots))?;

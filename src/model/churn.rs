@@ -1,10 +1,12 @@
 //! The churn model: the buckets read in a full table whose keys keep being replaced.
 
+use std::{array, mem};
+
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use serde::Deserialize;
 
-use super::census::{self, Plan};
+use super::census::{self, LARGE, Plan};
 use super::limits::{MIXES, ModelError, within};
 use super::runs::{Runs, Sample, summarise};
 use crate::record::{Case, Metric, Params};
@@ -15,6 +17,9 @@ use crate::workload::Random;
 
 /// Keys replaced in a run, for each slot.
 const TURNOVERS: u64 = 8;
+
+/// Replacements that are drawn at a time.
+const LOOKAHEAD: usize = 128;
 
 /// The costs that every case has, and their lookups an insertion.
 pub(super) const STANDARD_MIXES: [(Metric, f64); 7] = [
@@ -182,13 +187,21 @@ fn replay(plan: &Plan, seed: u64) -> Result<Sample, ModelError> {
     let mut random = Random::seed_from_u64(!seed);
     let mut insertions = Insertions::default();
     let unused = plan.keys + TURNOVERS * plan.design.slots as u64;
-    for fresh in plan.keys..unused {
-        let place = &mut held[random.random_range(0..plan.keys as usize)];
-        assert!(table.remove(key((*place).into())), "the table lost a key");
-        *place = fresh as u32;
-        let mut tracer = Tracer::counting();
-        table.plain_mut().trace_insert_new(key(fresh), &[], &mut tracer)?;
-        insertions.add(&tracer.footprint);
+    for start in (plan.keys..unused).step_by(LOOKAHEAD) {
+        let places: [_; LOOKAHEAD] = array::from_fn(|_| random.random_range(0..held.len()));
+        if plan.bytes >= LARGE {
+            // Looking these up in a batch fetches their lines together.
+            let leaving = places.map(|place| key(held[place].into()));
+            let arriving: [_; LOOKAHEAD] = array::from_fn(|ahead| key(start + ahead as u64));
+            table.get_batch([leaving, arriving].as_flattened(), &mut [None; 2 * LOOKAHEAD]);
+        }
+        for (fresh, place) in (start..unused).zip(places) {
+            let old = mem::replace(&mut held[place], fresh as u32);
+            assert!(table.remove(key(old.into())), "the table lost a key");
+            let mut tracer = Tracer::counting();
+            table.plain_mut().trace_insert_new(key(fresh), &[], &mut tracer)?;
+            insertions.add(&tracer.footprint);
+        }
     }
     held.sort_unstable();
     let newest_first = held.iter().rev().map(|&index| key(index.into()));

@@ -7,6 +7,7 @@ use super::sheet::Sheet;
 use super::text::DASH;
 use crate::record::claim::{Claim, Published};
 use crate::record::{Case, Metric, Reading};
+use crate::stats::Estimate;
 
 /// A row for each metric and a column for each case, in as many tables as that takes.
 pub(crate) fn results(cases: &[Case]) -> String {
@@ -45,11 +46,16 @@ fn columns(group: &Group, rows: &[Row]) -> Sheet {
 }
 
 fn reading(reading: &Reading) -> String {
-    let Some(mean) = reading.estimate() else { return DASH.to_owned() };
-    let decimals = decimals(mean.value);
-    let arm = (mean.high - mean.value).max(mean.value - mean.low);
-    let margin = reading.low.map(|_| format!(" ±{arm:.decimals$}")).unwrap_or_default();
-    format!("{:.decimals$}{margin}", mean.value)
+    let Some(Estimate { value, low, high }) = reading.estimate() else { return DASH.to_owned() };
+    let text = |number: f64| format!("{number:.*}", decimals(value));
+    let (below, above) = (value - low, high - value);
+    match reading.low {
+        None => text(value),
+        Some(_) if (above - below).abs() < 0.005 => {
+            format!("{} ±{}", text(value), text(above.max(below)))
+        }
+        Some(_) => format!("{} ({low:.2}-{high:.2})", text(value)),
+    }
 }
 
 /// Designs differ in the third decimal, and rare events show in the fourth.
@@ -63,7 +69,7 @@ fn decimals(value: f64) -> usize {
 
 fn notes(cases: &[Case]) -> Vec<String> {
     let mut notes =
-        vec!["Counts, not times: means over the runs, ± their 95% intervals.".to_owned()];
+        vec!["Counts, not times: means over the runs, with their 95% intervals.".to_owned()];
     let some_built = |share: f64| 0.0 < share && share < 1.0;
     if cases.iter().any(|case| case.value(Metric::Builds).is_some_and(some_built)) {
         notes.push("Where builds is under 1, lookups are of the tables that built.".to_owned());

@@ -37,7 +37,7 @@ pub(in crate::cli) struct Args {
     spare: Vec<usize>,
     /// Turn --kick oldest into oldest-arrival (yes or no) [default: no]
     #[arg(long, value_name = "YES|NO", value_delimiter = ',', value_parser = BoolishValueParser::new())]
-    #[arg(num_args = 0..=1, default_missing_value = "yes")]
+    #[arg(num_args = 0..=1, default_missing_value = "yes", hide_possible_values = true)]
     age_from_arrival: Vec<bool>,
     /// What an insertion tries before it kicks [default: kick-first]
     #[arg(long, value_delimiter = ',')]

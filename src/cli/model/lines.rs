@@ -35,7 +35,7 @@ pub(in crate::cli) struct Args {
     line_bytes: Vec<usize>,
     /// Keep the tagged table's buckets in tag order (yes or no) [default: no]
     #[arg(long, value_name = "YES|NO", value_delimiter = ',', value_parser = BoolishValueParser::new())]
-    #[arg(num_args = 0..=1, default_missing_value = "yes")]
+    #[arg(num_args = 0..=1, default_missing_value = "yes", hide_possible_values = true)]
     sorted: Vec<bool>,
     /// What the tagged table does with a tag of 0 [default: fold]
     #[arg(long, value_delimiter = ',')]
