@@ -26,3 +26,5 @@ pub mod stats;
 
 #[doc(hidden)]
 pub mod cli;
+
+pub use cli::main_with;

@@ -1,6 +1,6 @@
 //! Estimates with intervals, for measuring and reporting alike.
 
-use statrs::distribution::{Binomial, DiscreteCDF};
+use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
 /// A value and its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +29,16 @@ pub fn median(samples: impl IntoIterator<Item = f64>) -> Option<Estimate> {
     let signs = Binomial::new(0.5, sorted.len() as u64).ok()?;
     let outside = (1..).take_while(|&rank| signs.cdf(rank) <= 0.025).count();
     Some(Estimate { value, low: sorted[outside], high: sorted[sorted.len() - 1 - outside] })
+}
+
+/// The mean with Student's interval, which has no width for one sample. `None` if there are none.
+pub fn mean(samples: &[f64]) -> Option<Estimate> {
+    let count = samples.len() as f64;
+    let value = Some(samples.iter().sum::<f64>() / count).filter(|_| !samples.is_empty())?;
+    let squares: f64 = samples.iter().map(|sample| (sample - value).powi(2)).sum();
+    let reach = StudentsT::new(0.0, 1.0, count - 1.0)
+        .map_or(0.0, |t| t.inverse_cdf(0.975) * (squares / (count - 1.0) / count).sqrt());
+    Some(Estimate { value, low: value - reach, high: value + reach })
 }
 
 /// The median of `numerators[i] / denominators[i]`, for samples taken in the same rounds.

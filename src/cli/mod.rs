@@ -1,11 +1,16 @@
 //! The command line: a file per verb.
 
+mod bench;
+mod case_flags;
 mod compare;
+mod destination;
 mod doctor;
 mod export;
+mod machine_flags;
 mod model;
 mod records;
 mod report;
+mod run;
 mod schema;
 mod values;
 
@@ -14,6 +19,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+pub use bench::{bench_main, main_with};
 
 /// Measures the cache misses and time of hash-table layouts beside the lines a model charges them.
 #[derive(Parser)]
@@ -25,6 +32,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Measure layouts on a pinned core, beside the lines that the model charges them.
+    Run(Box<run::Args>),
     /// Count lines and bucket reads as the published models do. Nothing is timed.
     #[command(subcommand)]
     Model(model::Model),
@@ -52,7 +61,12 @@ struct Usage(String);
 
 /// Runs the program. The first argument is its name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let Err(error) = dispatch(Cli::parse_from(arguments).verb) else {
+    conclude(dispatch(Cli::parse_from(arguments).verb))
+}
+
+/// Reports an error, unless it is a closed pipe, and gives the exit status.
+fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = outcome else {
         return ExitCode::SUCCESS;
     };
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
@@ -65,6 +79,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn dispatch(verb: Verb) -> anyhow::Result<()> {
     match verb {
+        Verb::Run(args) => run::run(*args, None),
         Verb::Model(model) => model::run(model),
         Verb::Doctor(args) => doctor::run(args),
         Verb::Compare(args) => compare::run(args),

@@ -58,6 +58,9 @@ pub struct Run {
     pub suite: Option<String>,
     /// Whether the run took the short samples and smaller tables of `--quick`.
     pub quick: bool,
+    /// Whether calibration, the probe and the predictions were skipped.
+    #[serde(default)]
+    pub time_only: bool,
     /// Whether cases remain to be measured.
     pub partial: bool,
     /// The cases that remain, which `--resume` measures.

@@ -187,3 +187,11 @@ fn set_by_array<T>(
         facts.metrics.extend(values.get(&facts.array).map(|value| (metric, reading(value))));
     }
 }
+
+/// Marks what `Explainer::explain` would have added as missing.
+pub(super) fn leave_unexplained(case: &mut Case, reason: &str) {
+    use Metric::*;
+    let probed = [L1MissesSampled, LlcMissesSampled, LinesFetched];
+    set_missing(case, &probed, reason);
+    set_missing(case, &[L1MissesPredicted, LlcMissesPredicted, NsPredicted], reason);
+}

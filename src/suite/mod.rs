@@ -1,4 +1,26 @@
 //! Cases, named suites and the runner.
 
+pub(crate) mod blueprint;
+mod catalogue;
+mod churning;
+pub(crate) mod custom;
 pub(crate) mod explain;
+pub(crate) mod grid;
+pub(crate) mod hashbrown;
+mod heat;
+mod lines;
+mod loops;
+mod plan;
 mod profile;
+mod progress;
+pub(crate) mod runner;
+mod sampling;
+mod specimen;
+mod standalone;
+mod subject;
+mod trial;
+
+pub(crate) use catalogue::Suite;
+pub use custom::{CustomTable, Setup};
+pub(crate) use standalone::DEFAULT_SEED;
+pub use standalone::Standalone;

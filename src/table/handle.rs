@@ -1,6 +1,6 @@
 //! A table of any design behind one type.
 
-use super::map::{Map, Plain};
+use super::map::{Map, Plain, Writer};
 use super::registry::{Visitor, build};
 use super::{BatchError, Design, InsertError, TableError, key_bytes};
 use crate::terms::Bytes;
@@ -27,6 +27,7 @@ pub struct Table {
 trait Boxed: Send + Sync {
     fn get(&self, key: u64) -> Option<&[u8]>;
     fn get_batch<'a>(&'a self, keys: &[u64], values: &mut [Option<&'a [u8]>]);
+    fn insert(&mut self, key: u64, value: &[u8]) -> Result<bool, InsertError>;
     fn insert_batch(&mut self, keys: &[u64], values: &[u8]) -> Result<(), BatchError>;
     fn remove(&mut self, key: u64) -> bool;
     fn plain(&self) -> &dyn Plain;
@@ -44,14 +45,16 @@ impl<M: Map> Boxed for M {
         self.get_each(keys.len(), next_key, |position, value| values[position] = Some(value));
     }
 
+    fn insert(&mut self, key: u64, value: &[u8]) -> Result<bool, InsertError> {
+        insert(self.writer(), key, value)
+    }
+
     fn insert_batch(&mut self, keys: &[u64], values: &[u8]) -> Result<(), BatchError> {
-        self.insert_each(keys, |position, value| {
-            value.copy_from_slice(&values[position * value.len()..][..value.len()]);
-        })
+        insert_batch(self.writer(), keys, values)
     }
 
     fn remove(&mut self, key: u64) -> bool {
-        Map::remove(self, key)
+        remove(self.writer(), key)
     }
 
     fn plain(&self) -> &dyn Plain {
@@ -61,6 +64,25 @@ impl<M: Map> Boxed for M {
     fn plain_mut(&mut self) -> &mut dyn Plain {
         Map::plain_mut(self)
     }
+}
+
+// These three are generic over the writer alone, so that maps which share one share their code.
+
+#[inline(never)]
+fn insert(writer: &mut impl Writer, key: u64, value: &[u8]) -> Result<bool, InsertError> {
+    writer.insert(key, |held| held.copy_from_slice(value))
+}
+
+#[inline(never)]
+fn insert_batch(writer: &mut impl Writer, keys: &[u64], values: &[u8]) -> Result<(), BatchError> {
+    writer.insert_each(keys, |position, value| {
+        value.copy_from_slice(&values[position * value.len()..][..value.len()]);
+    })
+}
+
+#[inline(never)]
+fn remove(writer: &mut impl Writer, key: u64) -> bool {
+    writer.remove(key)
 }
 
 struct IntoBox;
@@ -141,11 +163,7 @@ impl Table {
         if key > self.largest_key {
             return Err(InsertError::KeyTooWide);
         }
-        if let Some(held) = self.get_mut(key) {
-            held.copy_from_slice(value);
-            return Ok(false);
-        }
-        self.plain_mut().insert_new(key, value).map(|()| true)
+        self.map.insert(key, value)
     }
 
     /// Inserts each key in turn, prefetching for those to come. `values` holds their values end to

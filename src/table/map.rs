@@ -9,12 +9,13 @@ use super::registry::{Lookahead, Structure};
 use super::shape::{Pinning, Shape, Unpinned};
 use super::{BatchError, InsertError, Residence};
 
-/// The operations that loops are compiled around. Keys must fit the width.
+/// The lookups that loops are compiled around. Keys must fit the width.
 pub(crate) trait Map: Send + Sync + 'static {
     /// Whether any dimension is a compile-time constant.
     const SPECIALISED: bool;
 
-    fn value_bytes(&self) -> usize;
+    /// Many maps share one type of writer, and so one copy of the loops around it.
+    type Writer: Writer;
 
     fn get(&self, key: u64) -> Option<&[u8]>;
 
@@ -27,11 +28,23 @@ pub(crate) trait Map: Send + Sync + 'static {
         found: impl FnMut(usize, &'a [u8]),
     );
 
-    /// Adds a key that is not held, without looking for it. `write` fills in its value.
+    fn writer(&mut self) -> &mut Self::Writer;
+
+    /// The operations that are compiled once for each layout.
+    fn plain(&self) -> &dyn Plain;
+
+    fn plain_mut(&mut self) -> &mut dyn Plain;
+}
+
+/// The changes that loops are compiled around. Each `write` fills in a value.
+pub(crate) trait Writer: Map {
+    /// Adds a key that is not held, without looking for it.
     fn insert_new(&mut self, key: u64, write: impl FnOnce(&mut [u8])) -> Result<(), InsertError>;
 
-    /// Adds or updates each key in turn, prefetching for those to come. `write` fills in the value
-    /// for a position.
+    /// Adds `key` or updates it. True if it was added.
+    fn insert(&mut self, key: u64, write: impl FnOnce(&mut [u8])) -> Result<bool, InsertError>;
+
+    /// Adds or updates each key in turn, prefetching for those to come.
     fn insert_each(
         &mut self,
         keys: &[u64],
@@ -39,11 +52,6 @@ pub(crate) trait Map: Send + Sync + 'static {
     ) -> Result<(), BatchError>;
 
     fn remove(&mut self, key: u64) -> bool;
-
-    /// The operations that are compiled once for each layout.
-    fn plain(&self) -> &dyn Plain;
-
-    fn plain_mut(&mut self) -> &mut dyn Plain;
 }
 
 /// The same operations with their dimensions read at run time: for traces, models and bookkeeping.
@@ -78,41 +86,54 @@ pub(crate) trait Plain {
     fn trace_remove(&mut self, key: u64, tracer: &mut Tracer<'_>) -> bool;
 }
 
-/// A table whose shape is known to fit `P`.
-pub(super) struct Pinned<S, P> {
+/// A table whose shape is known to fit `P`, the pin of its lookups, and `W`, that of its changes.
+#[repr(transparent)]
+pub(super) struct Pinned<S, P, W> {
     table: S,
-    pin: PhantomData<P>,
+    pins: PhantomData<(P, W)>,
 }
 
-impl<S: Structure> Pinned<S, Unpinned> {
+impl<S: Structure> Pinned<S, Unpinned, Unpinned> {
     pub fn unpinned(table: S) -> Self {
-        Self { table, pin: PhantomData }
+        Self { table, pins: PhantomData }
     }
 }
 
-impl<S: Structure, P: Pinning> Pinned<S, P> {
+impl<S: Structure, P: Pinning, W: Pinning> Pinned<S, P, W> {
     /// Gives the table back if it does not fit.
     pub fn new(table: S) -> Result<Self, S> {
-        let pinned = Self { table, pin: PhantomData };
-        if pinned.shape() == pinned.table.shape() { Ok(pinned) } else { Err(pinned.table) }
+        let (shape, filter) = (table.shape(), S::FEATURES.filter);
+        let fits = P::apply(shape, filter) == shape && W::apply(shape, filter) == shape;
+        if fits { Ok(Self { table, pins: PhantomData }) } else { Err(table) }
     }
 
     #[inline(always)]
     fn shape(&self) -> Shape {
         P::apply(self.table.shape(), S::FEATURES.filter)
     }
+
+    #[inline(always)]
+    fn upsert(
+        &mut self,
+        shape: Shape,
+        key: Hashed,
+        write: impl FnOnce(&mut [u8]),
+    ) -> Result<bool, InsertError> {
+        if let Some(value) = self.table.get_mut(shape, key, &mut Unobserved) {
+            write(value);
+            return Ok(false);
+        }
+        self.table.insert_new(shape, key, write, &mut Unobserved).map(|()| true)
+    }
 }
 
 /// Keys between one stage of a batched insert and the next.
 const INSERT_DISTANCE: usize = 12;
 
-impl<S: Structure, P: Pinning> Map for Pinned<S, P> {
+impl<S: Structure, P: Pinning, W: Pinning> Map for Pinned<S, P, W> {
     const SPECIALISED: bool = P::SPECIALISED;
 
-    #[inline(always)]
-    fn value_bytes(&self) -> usize {
-        self.shape().width - self.shape().key_bytes
-    }
+    type Writer = Pinned<S, W, W>;
 
     #[inline(always)]
     fn get(&self, key: u64) -> Option<&[u8]> {
@@ -130,10 +151,31 @@ impl<S: Structure, P: Pinning> Map for Pinned<S, P> {
         self.table.get_each(self.shape(), count, next_key, found, &mut Unobserved);
     }
 
+    fn writer(&mut self) -> &mut Self::Writer {
+        // SAFETY: both types are transparent wrappers of `S`, and the shape is known to fit `W`.
+        unsafe { &mut *std::ptr::from_mut(self).cast() }
+    }
+
+    fn plain(&self) -> &dyn Plain {
+        &self.table
+    }
+
+    fn plain_mut(&mut self) -> &mut dyn Plain {
+        &mut self.table
+    }
+}
+
+impl<S: Structure, W: Pinning> Writer for Pinned<S, W, W> {
     #[inline(always)]
     fn insert_new(&mut self, key: u64, write: impl FnOnce(&mut [u8])) -> Result<(), InsertError> {
         let shape = self.shape();
         self.table.insert_new(shape, shape.hasher.hashed(key), write, &mut Unobserved)
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, key: u64, write: impl FnOnce(&mut [u8])) -> Result<bool, InsertError> {
+        let shape = self.shape();
+        self.upsert(shape, shape.hasher.hashed(key), write)
     }
 
     #[inline(always)]
@@ -160,14 +202,8 @@ impl<S: Structure, P: Pinning> Map for Pinned<S, P> {
                 self.table.prefetch_insert(shape, ring[position % RING], Lookahead::Near);
             }
             let Some(position) = behind(3) else { continue };
-            let key = ring[position % RING];
-            match self.table.get_mut(shape, key, &mut Unobserved) {
-                Some(value) => write(position, value),
-                None => self
-                    .table
-                    .insert_new(shape, key, |value| write(position, value), &mut Unobserved)
-                    .map_err(|cause| BatchError { position, cause })?,
-            }
+            self.upsert(shape, ring[position % RING], |value| write(position, value))
+                .map_err(|cause| BatchError { position, cause })?;
         }
         Ok(())
     }
@@ -176,14 +212,6 @@ impl<S: Structure, P: Pinning> Map for Pinned<S, P> {
     fn remove(&mut self, key: u64) -> bool {
         let shape = self.shape();
         self.table.remove(shape, shape.hasher.hashed(key), &mut Unobserved)
-    }
-
-    fn plain(&self) -> &dyn Plain {
-        &self.table
-    }
-
-    fn plain_mut(&mut self) -> &mut dyn Plain {
-        &mut self.table
     }
 }
 

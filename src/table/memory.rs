@@ -9,7 +9,7 @@ use memmap2::{Advice, MmapMut};
 use crate::terms::{Array, Pages};
 
 /// The widest line in use. Every region starts on one.
-const LINE_ALIGNMENT: usize = 128;
+pub(super) const LINE_ALIGNMENT: usize = 128;
 
 /// Under this size a region comes from the heap, where AddressSanitizer sees its end, and where the
 /// models' many small tables cost no system calls.
@@ -24,7 +24,7 @@ static HUGE_PAGE_BYTES: LazyLock<usize> = LazyLock::new(|| {
         .unwrap_or(2 << 20)
 });
 
-/// An owned run of zeroed bytes. Pages are faulted in on first touch.
+/// An owned run of zeroed bytes that starts on a cache line.
 pub struct Region {
     start: std::ptr::NonNull<u8>,
     len: usize,
@@ -38,8 +38,8 @@ unsafe impl Send for Region {}
 unsafe impl Sync for Region {}
 
 impl Region {
-    /// Allocates `len` bytes.
-    pub fn new(len: usize, pages: Pages) -> io::Result<Self> {
+    /// Allocates `len` bytes, whose pages are faulted in on first touch.
+    pub(crate) fn new(len: usize, pages: Pages) -> io::Result<Self> {
         if len < SMALLEST_MAPPING {
             // SAFETY: the layout is never empty.
             let start = unsafe { std::alloc::alloc_zeroed(heap_layout(len)) };
@@ -60,6 +60,9 @@ impl Region {
 
     /// Allocates `len` bytes and faults them in. An untouched page would read as the kernel's one
     /// shared page of zeros, which is always cached.
+    ///
+    /// # Errors
+    /// If the memory is refused.
     pub fn resident(len: usize, pages: Pages) -> io::Result<Self> {
         let mut region = Self::new(len, pages)?;
         if region.mapping.is_some() {
@@ -74,8 +77,8 @@ impl Region {
     }
 
     /// Where this region is, as a part of a table.
-    pub fn span(&self, array: Array) -> Span {
-        Span { array, start: self.start.as_ptr().expose_provenance(), len: self.len }
+    pub(crate) fn span(&self, array: Array) -> Span {
+        Span::of(array, self)
     }
 
     /// The `len` bytes at `offset`.
@@ -83,7 +86,7 @@ impl Region {
     /// # Safety
     /// They must lie inside the region.
     #[inline(always)]
-    pub unsafe fn bytes_at(&self, offset: usize, len: usize) -> &[u8] {
+    pub(crate) unsafe fn bytes_at(&self, offset: usize, len: usize) -> &[u8] {
         debug_assert!(offset + len <= self.len, "{offset} + {len} is past {}", self.len);
         // SAFETY: the caller keeps the range inside the region.
         unsafe { std::slice::from_raw_parts(self.start.as_ptr().add(offset), len) }
@@ -133,6 +136,11 @@ pub struct Span {
 }
 
 impl Span {
+    /// Where `bytes` are.
+    pub fn of(array: Array, bytes: &[u8]) -> Self {
+        Self { array, start: bytes.as_ptr().expose_provenance(), len: bytes.len() }
+    }
+
     /// Whether `address` lies in the array.
     pub fn contains(&self, address: usize) -> bool {
         address.wrapping_sub(self.start) < self.len

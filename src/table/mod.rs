@@ -1,5 +1,7 @@
 //! The hash tables that are measured. [`Table`] is also a library in its own right.
 
+pub(crate) mod allocator;
+pub(crate) mod auto;
 mod cuckoo;
 mod design;
 mod error;
@@ -23,6 +25,7 @@ pub use error::{BatchError, InsertError, TableError};
 pub use handle::{Table, largest_key};
 pub use hash::KeyHasher;
 pub use kick::Kick;
+pub use memory::Region;
 pub use registry::Layout;
 pub use shape::key_bytes;
 

@@ -27,7 +27,7 @@ pub(super) struct Probing {
 }
 
 impl Probing {
-    pins! { (4, ANY, ANY, ANY) (8, ANY, ANY, ANY) }
+    pins! { all: ; lookups: (4, ANY, ANY, ANY) (8, ANY, ANY, ANY) }
 
     pub fn with_slots(shape: Shape, slots: usize, pages: Pages) -> io::Result<Self> {
         let entries = Region::resident((slots + 1) * shape.width, pages)?;

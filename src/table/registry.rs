@@ -81,17 +81,24 @@ pub(crate) trait Visitor {
     fn visit<M: Map>(self, map: M) -> Self::Output;
 }
 
-/// Writes a `specialise` that tries each (key bytes, width, bucket, tag bits) in turn. Every pin
-/// compiles each measured loop once more, so the list holds only what the suites compare.
+/// Writes a `specialise` that tries each (key bytes, width, bucket, tag bits) in turn: first those
+/// that pin every operation, then those that pin lookups alone. Every pin compiles the measured
+/// loops once more, so the lists hold only what the suites compare.
 macro_rules! pins {
-    ($(($key:tt, $width:tt, $bucket:tt, $tag:tt))*) => {
+    (all: $(($($all:tt),*))*; lookups: $(($($lookups:tt),*))*) => {
         fn specialise<S: $crate::table::registry::Structure, V: $crate::table::registry::Visitor>(
             table: S,
             visitor: V,
         ) -> V::Output {
-            use $crate::table::{map::Pinned, shape::Pin};
+            use $crate::table::{map::Pinned, shape};
             $(
-                let table = match Pinned::<S, Pin<$key, $width, $bucket, $tag>>::new(table) {
+                let table = match Pinned::<S, shape::Pin<$($all),*>, shape::Pin<$($all),*>>::new(table) {
+                    Ok(pinned) => return visitor.visit(pinned),
+                    Err(table) => table,
+                };
+            )*
+            $(
+                let table = match Pinned::<S, shape::Pin<$($lookups),*>, shape::Unpinned>::new(table) {
                     Ok(pinned) => return visitor.visit(pinned),
                     Err(table) => table,
                 };

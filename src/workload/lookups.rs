@@ -5,11 +5,14 @@ use rand::{RngExt, SeedableRng};
 use super::keys::Linear;
 use super::zipf::zipf;
 use super::{Keys, Random, Tally};
-use crate::terms::Skew;
+use crate::terms::{Bytes, Skew};
 
 /// A list is this long or as long as the table has keys, whichever is more, so that when it comes
 /// round again neither a branch predictor nor a cache remembers it.
 const SHORTEST_LIST: u64 = 1 << 20;
+
+/// Far beyond any cache.
+const LONGEST_LIST: u64 = 1 << 26;
 
 /// The constants of the wyrand generator, which takes one multiplication a draw and can step back.
 const WEYL_STEP: u64 = 0xa076_1d64_78bd_642f;
@@ -99,9 +102,13 @@ impl Lookups {
         Self { cursor: Cursor::default(), listed, listed_held }
     }
 
-    /// The length of the list for a table of `held` keys. Each item takes nine bytes.
-    pub fn list_len(held: u64) -> u64 {
-        held.max(SHORTEST_LIST).next_power_of_two()
+    fn list_len(held: u64) -> u64 {
+        held.clamp(SHORTEST_LIST, LONGEST_LIST).next_power_of_two()
+    }
+
+    /// The memory of a list for a table of `held` keys.
+    pub fn list_bytes(held: u64) -> Bytes {
+        Bytes(Self::list_len(held) * (size_of::<u64>() + size_of::<bool>()) as u64)
     }
 
     /// The next `count` keys. The stream moves past them.

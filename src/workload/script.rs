@@ -33,18 +33,32 @@ pub(crate) struct Churn {
 
 impl Churn {
     /// A table may take in this many times its keys before fresh ones run out.
-    const TURNOVERS: u64 = 32;
+    const TURNOVERS: u64 = 16;
 
-    /// Operations for a table that will hold `held` keys in entries of `width` bytes.
+    /// Operations for a table that holds the first `held` keys, in entries of `width` bytes.
     pub fn new(set: KeySet, width: usize, held: u64, seed: u64) -> Result<Self, KeysError> {
-        let absent_from = (Self::TURNOVERS * held).max(1 << if width < 16 { 31 } else { 47 });
+        let mut roster = Roster::default();
+        (0..held).for_each(|_| _ = roster.issue());
         Ok(Self {
-            keys: Keys::new(set, width, 2 * absent_from, seed)?,
-            absent_from,
-            roster: Roster::default(),
+            keys: Self::keys(set, width, held, seed)?,
+            absent_from: Self::absent_from(width, held),
+            roster,
             random: Random::seed_from_u64(seed),
             value_bytes: width - key_bytes(width),
         })
+    }
+
+    /// The keys that such operations use.
+    pub fn keys(set: KeySet, width: usize, held: u64, seed: u64) -> Result<Keys, KeysError> {
+        Keys::new(set, width, 2 * Self::absent_from(width, held), seed)
+    }
+
+    fn absent_from(width: usize, held: u64) -> u64 {
+        (Self::TURNOVERS * held).max(1 << if key_bytes(width) == 4 { 31 } else { 47 })
+    }
+
+    pub fn value_bytes(&self) -> usize {
+        self.value_bytes
     }
 
     /// Appends an insertion of a fresh key, a removal of any held key, or a lookup of a held key
@@ -65,6 +79,15 @@ impl Churn {
 
     /// Lookups in the table as it stands.
     pub fn lookups(&mut self, absent: f64, skew: Skew) -> Lookups {
+        if absent == 1.0 {
+            return Lookups::new(
+                self.keys,
+                self.absent_from,
+                absent,
+                Skew::Uniform,
+                self.random.random(),
+            );
+        }
         Lookups::listed(self.roster.len(), || {
             let is_held = !self.random.random_bool(absent);
             let index = match skew {

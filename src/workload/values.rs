@@ -67,6 +67,13 @@ impl Tally {
     }
 }
 
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.hits += other.hits;
+        self.sum = self.sum.wrapping_add(other.sum);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

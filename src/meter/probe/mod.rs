@@ -9,7 +9,7 @@ mod kernel;
 mod misses;
 mod stay;
 mod survey;
-pub(super) mod timer;
+pub(crate) mod timer;
 
 use std::io;
 use std::ops::{Range, RangeInclusive};

@@ -53,7 +53,7 @@ unsafe impl Bucketing for Bloom {
     const MATCHES_KEYS: bool = true;
     const GATED: bool = true;
 
-    pins! { (4, 8, 8, ANY) (8, 32, 8, ANY) (8, ANY, 8, ANY) }
+    pins! { all: ; lookups: (4, 8, 8, ANY) (8, ANY, 8, ANY) }
 
     fn sizes(shape: Shape) -> Sizes {
         Sizes { tags: blocks(shape) * BLOCK_BYTES, ..Inline::sizes(shape) }

@@ -42,7 +42,7 @@ unsafe impl Bucketing for Indexed {
     const HOLDS_FILTER: bool = true;
     const INDIRECT: bool = true;
 
-    pins! { (4, ANY, 8, 8) (8, ANY, 8, 8) (8, ANY, 8, 16) }
+    pins! { all: ; lookups: (4, ANY, 8, 8) (8, ANY, 8, 8) }
 
     fn sizes(shape: Shape) -> Sizes {
         // One record more, for the key in hand while a full table tries to place it.

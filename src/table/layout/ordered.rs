@@ -54,7 +54,7 @@ fn scan<T, O: Observer>(
 
 // SAFETY: the extents are those of `Tagged`.
 unsafe impl Bucketing for Ordered {
-    pins! { (4, ANY, 8, 8) (8, ANY, 8, 8) }
+    pins! { all: ; lookups: (4, ANY, 8, 8) (8, ANY, 8, 8) }
 
     fn sizes(shape: Shape) -> Sizes {
         Tagged::sizes(shape)

@@ -12,10 +12,11 @@ pub(in crate::table) struct Tagged;
 // SAFETY: the last head ends in the byte that holds the last tag's last bit.
 unsafe impl Bucketing for Tagged {
     pins! {
-        (4, ANY, 4, 8) (4, ANY, 8, 8) (4, ANY, 16, 8)
-        (4, ANY, 8, 4) (4, ANY, 8, 12) (4, ANY, 8, 16)
-        (8, ANY, 2, 8) (8, ANY, 4, 8) (8, ANY, 8, 8) (8, ANY, 16, 8) (8, ANY, 32, 8)
-        (8, ANY, 8, 4) (8, ANY, 8, 12) (8, ANY, 8, 16)
+        all: (8, ANY, 8, 8);
+        lookups:
+            (4, ANY, 4, 8) (4, ANY, 8, 8) (4, ANY, 16, 8) (4, ANY, 8, 4) (4, ANY, 8, 12) (4, ANY, 8, 16)
+            (8, ANY, 2, 8) (8, ANY, 4, 8) (8, ANY, 16, 8) (8, ANY, 32, 8)
+            (8, ANY, 8, 4) (8, ANY, 8, 12) (8, ANY, 8, 16)
     }
 
     fn sizes(shape: Shape) -> Sizes {

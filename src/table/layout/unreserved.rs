@@ -28,7 +28,7 @@ fn occupied(view: View<'_>, bucket: usize, observer: &mut impl Observer) -> Slot
 
 // SAFETY: the extents are those of `Tagged`, and the tag array extends past the last occupancy word.
 unsafe impl Bucketing for Unreserved {
-    pins! { (8, ANY, 8, 8) }
+    pins! { all: ; lookups: (8, ANY, 8, 8) }
 
     fn sizes(shape: Shape) -> Sizes {
         Sizes { tags: occupancy(shape, shape.buckets).start, ..Tagged::sizes(shape) }

@@ -1,0 +1,40 @@
+//! The headline cases under criterion: the suite's own kernels, with a second opinion on the timing.
+
+use std::time::Duration;
+
+use cacheline_bench::machine::{Host, is_optimised};
+use cacheline_bench::suite::Standalone;
+use criterion::Criterion;
+
+fn main() -> anyhow::Result<()> {
+    let given = |flag: &str| std::env::args().any(|argument| argument == flag);
+    if !given("--bench") || given("--test") {
+        time_headlines(None);
+        return Ok(());
+    }
+    anyhow::ensure!(is_optimised(), "this build is not optimised, so its times would mean nothing");
+    let host = Host::detect(None, None, None)?;
+    Ok(host.run_pinned(|| time_headlines(Some(&host)))?)
+}
+
+/// With no host, the tables are tiny and criterion only checks that each case runs.
+fn time_headlines(host: Option<&Host>) {
+    let mut criterion = Criterion::default()
+        .warm_up_time(Duration::from_millis(500))
+        .measurement_time(Duration::from_millis(1500))
+        .sample_size(30)
+        .nresamples(10_000)
+        .configure_from_args();
+    for params in Standalone::headlines() {
+        // Built on first use, so that a case that is filtered out or only listed costs nothing.
+        let mut case = None;
+        let build = || {
+            host.map_or_else(|| Standalone::tiny(&params), |host| Standalone::new(&params, host))
+        };
+        criterion.bench_function(&params.id(), |bencher| {
+            let case = case.get_or_insert_with(|| build().expect("the table is built"));
+            bencher.iter_custom(|lookups| case.time(lookups).expect("the answers are right"));
+        });
+    }
+    criterion.final_summary();
+}

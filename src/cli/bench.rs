@@ -1,0 +1,41 @@
+//! The `suite` bench target, and a user's own program: `run` without the verb.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use super::{conclude, run};
+use crate::suite::custom::Entrant;
+use crate::suite::{CustomTable, Standalone};
+
+/// Measures hash-table layouts on a pinned core, beside the lines that a model charges them.
+#[derive(Parser)]
+struct RunAlone {
+    #[command(flatten)]
+    args: run::Args,
+}
+
+/// A whole `main` that measures your table beside ours. It takes the flags of `cacheline-bench run`
+/// from the command line, and writes the same record, tables and page.
+pub fn main_with<T: CustomTable>() -> ExitCode {
+    conclude(run::run(RunAlone::parse().args, Some(Entrant::of::<T>())))
+}
+
+/// The `main` of the `suite` target. Only `cargo bench` passes `--bench`; a test runner gets one
+/// test, of the headline cases' answers on tiny tables.
+pub fn bench_main(arguments: Vec<OsString>) -> ExitCode {
+    let given = |flag: &str| arguments.iter().any(|argument| argument == flag);
+    conclude(if given("--bench") && !given("--test") {
+        run::run(RunAlone::parse_from(&arguments).args, None)
+    } else if given("--ignored") {
+        Ok(())
+    } else if given("--list") {
+        writeln!(io::stdout(), "headline_answers: test").map_err(Into::into)
+    } else {
+        Standalone::headlines()
+            .iter()
+            .try_for_each(|params| Standalone::tiny(params)?.time(10_000).map(drop))
+    })
+}

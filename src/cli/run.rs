@@ -1,0 +1,151 @@
+//! `run`: measure cases, and write the record, the page and the verdicts.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{bail, ensure};
+use itertools::Itertools;
+use regex_lite::Regex;
+
+use super::Usage;
+use super::case_flags::CaseFlags;
+use super::destination::{Destination, write_page};
+use super::machine_flags::MachineFlags;
+use crate::machine::{self, Host};
+use crate::record::{Machine, Params, Record, Run};
+use crate::report::{terminal, verdicts};
+use crate::suite::Suite;
+use crate::suite::custom::Entrant;
+use crate::suite::grid::with_controls;
+use crate::suite::runner::{Options, Runner, blank_record};
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub(super) struct Args {
+    /// Run only the cases whose names match this regular expression
+    #[arg(id = "pattern", value_name = "FILTER")]
+    pattern: Option<Regex>,
+    /// The headline cases, shorter samples and tables twice the LLC: 30 s
+    #[arg(long)]
+    quick: bool,
+    /// A named list of cases, in place of case flags
+    #[arg(long, ignore_case = true, conflicts_with = "CaseFlags")]
+    suite: Option<Suite>,
+    /// Print the cases' names and measure nothing
+    #[arg(long)]
+    list: bool,
+    /// Skip calibration, the residency probe and the predictions
+    #[arg(long)]
+    time_only: bool,
+    /// Where to write the record; with - it is all that goes to standard output [default: a new file in cacheline-results/]
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Finish the interrupted run whose record is FILE
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["pattern", "quick", "suite", "list", "time_only", "json", "CaseFlags", "pages", "seed", "label", "llc", "core"])]
+    resume: Option<PathBuf>,
+    /// Cargo passes this to a bench target.
+    #[arg(long, hide = true)]
+    bench: bool,
+    #[command(flatten)]
+    cases: CaseFlags,
+    #[command(flatten)]
+    machine: MachineFlags,
+}
+
+pub(super) fn run(args: Args, custom: Option<Entrant>) -> anyhow::Result<()> {
+    let options = Options { custom, ..args.machine.options() };
+    if let Some(path) = &args.resume {
+        return resume(path, options);
+    }
+    let suite = match args.suite {
+        None if args.cases.any() || custom.is_some() => None,
+        None if args.quick => Some(Suite::Quick),
+        named => Some(named.unwrap_or_default()),
+    };
+    if args.list {
+        let machine =
+            args.machine.host().map_or_else(|_| machine::describe(None), |host| host.record());
+        let ids = args.cases(suite, &machine, custom)?.iter().map(Params::id).join("\n");
+        return Ok(writeln!(io::stdout(), "{ids}")?);
+    }
+    let host = args.machine.host()?;
+    let cases = args.cases(suite, &host.record(), custom)?;
+    let (seed, quick, time_only) = (args.machine.seed, args.quick, args.time_only);
+    let run = Run {
+        seed,
+        quick,
+        time_only,
+        suite: suite.map(|suite| suite.to_string()),
+        ..Run::default()
+    };
+    let record = blank_record(&host, run, cases);
+    let runner = Runner::new(&host, &record, options)?;
+    let destination = Destination::claim(args.json.as_deref(), &record.run.started)?;
+    measure(runner, record, destination)
+}
+
+impl Args {
+    fn cases(
+        &self,
+        suite: Option<Suite>,
+        machine: &Machine,
+        custom: Option<Entrant>,
+    ) -> Result<Vec<Params>, Usage> {
+        let cases = match suite {
+            Some(suite) => suite.cases(machine),
+            None => self.cases.cases(custom)?,
+        };
+        let paged = cases
+            .into_iter()
+            .map(|params| Params { pages: self.machine.pages.or(params.pages), ..params });
+        let wanted = |params: &Params| {
+            self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&params.id()))
+        };
+        let cases = paged.unique_by(Params::id).filter(wanted).collect_vec();
+        if cases.is_empty() {
+            return Err(Usage(
+                "no case matches FILTER; --list without it shows their names".to_owned(),
+            ));
+        }
+        Ok(with_controls(cases))
+    }
+}
+
+fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
+    let destination = Destination::reopen(path)?;
+    let record = Record::read(path)?;
+    let (then, name) = (&record.machine, path.display());
+    ensure!(record.run.partial, "{name} is complete, so there is nothing to resume");
+    ensure!(
+        record.build == machine::build(),
+        "{name} was begun by another build, so its times would not compare"
+    );
+    let host = Host::detect(
+        then.core,
+        then.llc_bytes.filter(|_| then.llc_overridden),
+        Some(then.label.clone()),
+    );
+    let Some(host) = host.ok().filter(|host| host.record() == *then) else {
+        bail!(
+            "{name} was begun on another machine, or the kernel, its settings or the allowed CPUs have changed"
+        );
+    };
+    measure(Runner::new(&host, &record, options)?, record, destination)
+}
+
+fn measure(runner: Runner, mut record: Record, mut destination: Destination) -> anyhow::Result<()> {
+    runner.run(&mut record, |record| destination.save(record))?;
+    let mut out: Box<dyn Write> = match destination {
+        Destination::Stdout => Box::new(io::stderr()),
+        _ => Box::new(io::stdout()),
+    };
+    // The files come first, so that a closed pipe loses nothing.
+    let path = destination.finish(&record)?;
+    let page = path.as_ref().map(|path| write_page(&record, path)).transpose()?;
+    write!(out, "{}\n{}", terminal::results(&record), verdicts::text(&record))?;
+    if let Some((path, page)) = path.zip(page) {
+        writeln!(out, "\nrecord: {}\nreport: {}", path.display(), page.display())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,203 @@
+//! From a case's parameters to the table that it needs.
+
+use super::custom::Entrant;
+use super::hashbrown;
+use crate::record::Params;
+use crate::table::auto::hashbrown_slots;
+use crate::table::{Design, KickLimit, Layout, TableError};
+use crate::terms::{Bytes, KeySet, Operation, Pages, Skew};
+use crate::workload::{Churn, Keys, KeysError, Lookups};
+
+pub(crate) const AUTO: &str = "auto";
+pub(crate) const CONTROL: &str = "control";
+
+/// The keys that the control's stream is drawn from.
+const CONTROL_KEYS: u64 = 1 << 20;
+
+/// What a run decides for all its cases.
+#[derive(Clone, Copy)]
+pub(super) struct Context {
+    /// The entry bytes of a table that has no size of its own.
+    pub default_size: Bytes,
+    pub seed: u64,
+    pub custom: Option<Entrant>,
+}
+
+/// A table to build. Cases with equal blueprints share one.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Blueprint {
+    pub kind: Kind,
+    pub width: usize,
+    pub held: u64,
+    pub key_set: KeySet,
+    pub pages: Pages,
+    pub seed: u64,
+    pub life: Life,
+    pub twin: bool,
+    pub bytes: Bytes,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Ours(Design),
+    Foreign(Entrant),
+    Control { finds_keys: bool },
+}
+
+/// What happens to a table before it is measured.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Life {
+    Filled,
+    Churned,
+    /// Nothing: filling it is what is measured, afresh for each sample.
+    Rebuilt,
+}
+
+/// Why a case has no table.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Unbuildable {
+    #[error("there is no layout {0:?} with entries of {1} bytes")]
+    Layout(String, usize),
+    #[error("there is no kick policy {0:?}")]
+    Kick(String),
+    #[error("only the cuckoo layouts can be churned")]
+    NotCuckoo,
+    #[error("this size and load leave no room for a key")]
+    NoKeys,
+    #[error(transparent)]
+    Design(#[from] TableError),
+    #[error(transparent)]
+    Keys(#[from] KeysError),
+}
+
+impl Blueprint {
+    pub fn new(params: &Params, context: &Context) -> Result<Self, Unbuildable> {
+        let name = params.layout.as_deref().unwrap_or_default();
+        let width = params.width.unwrap_or(16);
+        let (held, slots) = if name == CONTROL {
+            (CONTROL_KEYS, 0)
+        } else {
+            keys_and_slots(params, width, context)
+        };
+        if held == 0 {
+            return Err(Unbuildable::NoKeys);
+        }
+        let (pages, seed) = (params.pages.unwrap_or_default(), context.seed);
+        let foreign = [hashbrown::entrant(width), context.custom].into_iter().flatten();
+        let kind = if let Ok(layout) = name.parse() {
+            Kind::Ours(Design { pages, seed, ..design(params, Design::new(layout, width, slots))? })
+        } else if name == AUTO {
+            Kind::Ours(Design {
+                pages,
+                seed,
+                ..Design::auto(width, params.absent.unwrap_or(0.5), held as usize)
+            })
+        } else if name == CONTROL {
+            Kind::Control { finds_keys: params.absent == Some(0.0) }
+        } else {
+            let entrant =
+                { foreign }.find(|entrant| (entrant.name, entrant.width) == (name, width));
+            Kind::Foreign(entrant.ok_or_else(|| Unbuildable::Layout(name.to_owned(), width))?)
+        };
+        let life = match (params.op, params.cap) {
+            (Operation::Build, _) => Life::Rebuilt,
+            (_, None) => Life::Filled,
+            _ if name.parse().is_ok_and(|layout: Layout| layout.features().buckets) => {
+                Life::Churned
+            }
+            _ => return Err(Unbuildable::NotCuckoo),
+        };
+        let bytes = match kind {
+            Kind::Ours(design) => design.bytes()?,
+            Kind::Foreign(entrant) => (entrant.bytes_for)(held as usize),
+            Kind::Control { .. } => Bytes(0),
+        };
+        let (key_set, twin) = (params.key_set.unwrap_or_default(), params.twin.is_some());
+        let blueprint = Self { kind, width, held, key_set, pages, seed, life, twin, bytes };
+        blueprint.keys()?;
+        Ok(blueprint)
+    }
+
+    /// The keys to hold and, after them, as many to miss.
+    pub fn keys(&self) -> Result<Keys, KeysError> {
+        match self.life {
+            Life::Churned => Churn::keys(self.key_set, self.width, self.held, self.seed),
+            Life::Filled | Life::Rebuilt => {
+                Keys::new(self.key_set, self.width, 2 * self.held, self.seed)
+            }
+        }
+    }
+
+    /// The most memory that the table takes, with its mappings' padding.
+    pub fn peak_bytes(&self) -> Bytes {
+        const PADDING: Bytes = Bytes::mib(12);
+        let overflow = match self.kind {
+            Kind::Ours(design) if self.life == Life::Churned => {
+                // A bound on the share in overflow, times the block's three slots a key.
+                let share =
+                    0.12 + 0.25 / f64::from(design.limit.kicks() + 1) + 0.5 / design.bucket as f64;
+                self.bytes.0 as f64 * share * 3.0 * self.held as f64 / design.slots as f64
+            }
+            _ => 0.0,
+        };
+        Bytes(self.bytes.0 + overflow as u64 + PADDING.0)
+    }
+
+    /// The memory of the list of keys that `params` looks up, if it has one.
+    pub fn list_bytes(&self, params: &Params) -> Bytes {
+        if lists_its_keys(params) { Lookups::list_bytes(self.held) } else { Bytes(0) }
+    }
+
+    /// What `auto` chose, in the terms of a case.
+    pub fn chosen(&self, params: &Params) -> Option<Params> {
+        let Kind::Ours(design) = self.kind else { return None };
+        (params.layout.as_deref() == Some(AUTO)).then(|| Params {
+            op: params.op,
+            layout: Some(design.layout.to_string()),
+            bucket: Some(design.bucket),
+            tag_bits: design.layout.features().tag_bits.then_some(design.tag_bits),
+            load: Some((self.held as f64 / design.slots as f64 * 1e3).round() / 1e3),
+            insert: Some(design.insert),
+            ..Params::default()
+        })
+    }
+}
+
+/// Whether the keys of a case's lookups are read from a list, and not computed.
+pub(super) fn lists_its_keys(params: &Params) -> bool {
+    let irregular = params.skew.unwrap_or_default() != Skew::Uniform
+        || params.key_set == Some(KeySet::Colliding)
+        || (params.cap.is_some() && params.absent != Some(1.0));
+    params.op == Operation::Lookup && irregular
+}
+
+fn keys_and_slots(params: &Params, width: usize, context: &Context) -> (u64, usize) {
+    let load = params.hashbrown_load.or(params.load).unwrap_or(1.0);
+    if let Some(keys) = params.keys {
+        return (keys, (keys as f64 / load).ceil() as usize);
+    }
+    let entries = params.size.unwrap_or(context.default_size).0.div_ceil(width as u64) as usize;
+    let slots = match (params.hashbrown_load, params.size) {
+        (None, _) => entries,
+        (Some(_), Some(_)) => 1 << entries.max(1).ilog2(),
+        // The keys alone fill the default size, so that the most compact rival has it too.
+        (Some(_), None) => hashbrown_slots((entries as f64 * 0.875 / load) as usize),
+    };
+    ((slots as f64 * load) as u64, slots)
+}
+
+fn design(params: &Params, usual: Design) -> Result<Design, Unbuildable> {
+    let kick =
+        params.kick.as_ref().map(|name| name.parse().map_err(|_| Unbuildable::Kick(name.clone())));
+    Ok(Design {
+        bucket: params.bucket.unwrap_or(usual.bucket),
+        tag_bits: params.tag_bits.unwrap_or(usual.tag_bits),
+        tag_source: params.tag_source.unwrap_or(usual.tag_source),
+        filter: params.filter,
+        insert: params.insert.unwrap_or(usual.insert),
+        kick: kick.transpose()?.unwrap_or(usual.kick),
+        limit: params.cap.map_or(usual.limit, KickLimit::Overflow),
+        spare: params.spare.unwrap_or(usual.spare),
+        ..usual
+    })
+}

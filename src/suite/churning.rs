@@ -1,0 +1,192 @@
+//! Insertions, removals and their mixes on a table that stays at one load.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use super::specimen::{Failure, Specimen};
+use super::subject::Ours;
+use super::trial::Window;
+use crate::meter::probe::timer::fence;
+use crate::record::{Metric, Metrics, Reading, Source};
+use crate::stats::{median, quantile};
+use crate::table::Design;
+use crate::table::observe::Tracer;
+use crate::terms::Operation;
+use crate::workload::{Action, Churn, Script, Tally, write_value};
+
+/// The most operations drawn at a time. Their script stays in the inner caches.
+const LONGEST_BURST: usize = 4096;
+
+/// A table is steady when replacing as many keys as it holds moves the share in overflow by less
+/// than this much of itself, plus `STEADY_FLOOR`.
+const STEADY_CHANGE: f64 = 0.03;
+const STEADY_FLOOR: f64 = 0.0005;
+const TURNOVERS: std::ops::RangeInclusive<u32> = 2..=10;
+
+/// Insertions timed one by one: batches, which give the intervals, and their length.
+const TAIL_BATCHES: usize = 7;
+const TAIL_BATCH: usize = 20_000;
+
+/// Which operations are measured, and where in their cycle the last burst ended.
+pub(super) struct Rhythm {
+    pub operation: Operation,
+    /// Lookups an insertion.
+    pub mix: f64,
+    /// Lookups due before the next insertion.
+    pub owed: f64,
+}
+
+pub(super) struct Churning<'a> {
+    table: &'a mut dyn Ours,
+    churn: &'a mut Churn,
+    held: usize,
+    value_bytes: usize,
+}
+
+impl<'a> Churning<'a> {
+    /// # Panics
+    /// If `specimen` does not churn.
+    pub fn of(specimen: &'a mut Specimen) -> Self {
+        let (table, churn) =
+            specimen.subject.ours().zip(specimen.churn.as_mut()).expect("a churned table");
+        Self {
+            table,
+            value_bytes: churn.value_bytes(),
+            churn,
+            held: specimen.blueprint.held as usize,
+        }
+    }
+
+    /// Churns a freshly filled table until its overflow share is steady.
+    pub fn age(&mut self) -> Result<(), Failure> {
+        let mut rhythm = Rhythm { operation: Operation::Mix, mix: 0.0, owed: 0.0 };
+        let mut before = 0.0;
+        for turnovers in 1..=*TURNOVERS.end() {
+            self.perform(&mut rhythm, self.held, &mut |work| work())?;
+            let share = self.table.plain().overflow_len() as f64 / self.held as f64;
+            if turnovers >= *TURNOVERS.start()
+                && (share - before).abs() <= STEADY_CHANGE * share + STEADY_FLOOR
+            {
+                break;
+            }
+            before = share;
+        }
+        Ok(())
+    }
+
+    /// Performs `operations`, with only those of the rhythm inside `window`.
+    pub fn perform(
+        &mut self,
+        rhythm: &mut Rhythm,
+        operations: usize,
+        window: Window<'_>,
+    ) -> Result<(), Failure> {
+        // A burst of removals lowers the load until the insertions follow, so it is kept short.
+        let longest = match rhythm.operation {
+            Operation::Mix => LONGEST_BURST,
+            _ => (self.held / 1000).clamp(32, LONGEST_BURST).min(self.held),
+        };
+        let mut left = operations;
+        while left > 0 {
+            let count = left.min(longest);
+            let (script, measured) = self.draw(rhythm, count);
+            let mut tally = self.table.perform(&script, 0..measured.start);
+            window(&mut || tally += self.table.perform(&script, measured.clone()));
+            tally += self.table.perform(&script, measured.end..script.keys.len());
+            if tally != script.expected {
+                return Err(Failure::WrongAnswers);
+            }
+            left -= count;
+        }
+        Ok(())
+    }
+
+    /// A script with `count` operations of the rhythm, and the part of it that they make up.
+    fn draw(&mut self, rhythm: &mut Rhythm, count: usize) -> (Script, Range<usize>) {
+        let mut script = Script::default();
+        if rhythm.operation != Operation::Mix {
+            for action in [Action::Remove, Action::Insert] {
+                (0..count).for_each(|_| self.churn.draw(action, &mut script));
+            }
+            let start = if rhythm.operation == Operation::Insert { count } else { 0 };
+            return (script, start..start + count);
+        }
+        for _ in 0..count {
+            if rhythm.owed >= 1.0 {
+                rhythm.owed -= 1.0;
+                self.churn.draw(Action::Lookup, &mut script);
+            } else {
+                rhythm.owed += rhythm.mix;
+                self.churn.draw(Action::Remove, &mut script);
+                self.churn.draw(Action::Insert, &mut script);
+            }
+        }
+        let all = 0..script.keys.len();
+        (script, all)
+    }
+
+    /// Traces one operation. Its `buckets_read` are the churn model's, in which removals are free.
+    pub fn trace(&mut self, rhythm: &mut Rhythm, tracer: &mut Tracer<'_>) {
+        let (script, measured) = self.draw(rhythm, 1);
+        self.table.perform(&script, 0..measured.start);
+        for position in measured.clone() {
+            let (table, key) = (self.table.plain(), script.keys[position]);
+            match script.actions[position] {
+                Action::Lookup => _ = table.trace_get(key, tracer),
+                Action::Remove => {
+                    table.trace_remove(key, tracer);
+                    tracer.footprint.buckets_read = 0;
+                }
+                Action::Insert => {
+                    let value = &mut [0; *Design::WIDTHS.end()][..self.value_bytes];
+                    write_value(key, value);
+                    // A lost key shows as a wrong answer when it is next removed.
+                    let _ = table.trace_insert_new(key, value, tracer);
+                }
+            }
+        }
+        self.table.perform(&script, measured.end..script.keys.len());
+    }
+
+    /// Quantiles of the time of single insertions, less the clock's own cost.
+    pub fn insert_tail(&mut self) -> Result<Metrics, Failure> {
+        let mut rhythm = Rhythm { operation: Operation::Mix, mix: 0.0, owed: 0.0 };
+        let mut batches = Vec::new();
+        for _ in 0..TAIL_BATCHES {
+            let (script, _) = self.draw(&mut rhythm, TAIL_BATCH);
+            let mut tally = Tally::default();
+            let mut time = |part| {
+                let start = Instant::now();
+                tally += self.table.perform(&script, part);
+                fence();
+                start.elapsed().as_nanos() as f64
+            };
+            let (idle, inserts): (Vec<f64>, Vec<f64>) = (0..script.keys.len())
+                .step_by(2)
+                .map(|removal| {
+                    time(removal..removal + 1);
+                    (time(removal..removal), time(removal + 1..removal + 2))
+                })
+                .unzip();
+            if tally != script.expected {
+                return Err(Failure::WrongAnswers);
+            }
+            let idle = median(idle).map_or(0.0, |idle| idle.value);
+            batches.push(
+                inserts
+                    .into_iter()
+                    .map(|ns| (ns - idle).max(0.0))
+                    .sorted_by(f64::total_cmp)
+                    .collect_vec(),
+            );
+        }
+        let shares = [(Metric::NsP50, 0.5), (Metric::NsP99, 0.99), (Metric::NsP999, 0.999)];
+        let reading = |(metric, share)| {
+            let estimate = median(batches.iter().filter_map(|sorted| quantile(sorted, share)))?;
+            Some((metric, Reading::estimated(estimate, Source::Clock)))
+        };
+        Ok(shares.into_iter().filter_map(reading).collect())
+    }
+}

@@ -1,0 +1,213 @@
+//! Measuring one table set: its cases take turns, so that drift falls on all alike.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use super::blueprint::Life;
+use super::churning::Churning;
+use super::explain::{Explainer, leave_unexplained};
+use super::lines;
+use super::plan::{TableSet, failed};
+use super::progress::Progress;
+use super::sampling::Sampler;
+use super::specimen::{Failure, Specimen};
+use super::trial::Stream;
+use crate::meter::counters::Counters;
+use crate::record::{Case, Metric, Params};
+use crate::terms::{Bytes, Operation};
+use crate::workload::Random;
+
+/// How much sampling a case gets.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    pub rounds: usize,
+    /// Rounds for builds, which take a whole table each.
+    pub build_rounds: usize,
+    pub sample: Duration,
+    pub traced: usize,
+}
+
+impl Effort {
+    pub const USUAL: Self = Self {
+        rounds: 21,
+        build_rounds: 7,
+        sample: Duration::from_millis(8),
+        traced: lines::TRACED,
+    };
+    pub const QUICK: Self = Self {
+        rounds: 11,
+        build_rounds: 3,
+        sample: Duration::from_millis(5),
+        traced: lines::TRACED / 3,
+    };
+}
+
+/// The instruments of a run, on the pinned thread.
+pub(super) struct Bench {
+    pub effort: Effort,
+    pub llc: Bytes,
+    /// The part of the LLC that this core can fill, and so that a warm-up must turn over.
+    pub usable_llc: Bytes,
+    pub line_bytes: usize,
+    pub counters: Counters,
+    pub explainer: Option<Explainer>,
+    pub progress: Progress,
+    pub random: Random,
+    /// The number of the next group of interleaved cases.
+    pub next_set: usize,
+}
+
+/// A case under way.
+struct Entry {
+    case: Case,
+    table: usize,
+    stream: Stream,
+    sampler: Sampler,
+}
+
+impl Bench {
+    /// Builds and measures `set`, passing each case to `finished` as it ends.
+    pub fn measure<E>(
+        &mut self,
+        set: &TableSet,
+        finished: &mut impl FnMut(&Self, Case) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let build = |&blueprint| {
+            self.progress.say("building tables");
+            let specimen = Specimen::new(blueprint);
+            self.progress.built(&blueprint);
+            specimen
+        };
+        let mut tables = set.tables.iter().map(build).collect_vec();
+        // Lookups come last, because their keys are drawn from the table as it then stands.
+        let (lookups, changes): (Vec<_>, Vec<_>) =
+            set.cases.iter().partition(|(params, _)| params.op == Operation::Lookup);
+        for cases in [changes, lookups].into_iter().filter(|cases| !cases.is_empty()) {
+            let mut entries = cases
+                .iter()
+                .map(|(params, table)| self.enter(params, *table, &mut tables))
+                .collect_vec();
+            self.interleave(&mut entries, &mut tables);
+            for ((params, _), entry) in cases.into_iter().zip(entries) {
+                self.progress.say("probing");
+                let case = entry.and_then(|entry| self.finish(entry, &mut tables));
+                self.progress.advance(Progress::FINISH);
+                finished(self, case.unwrap_or_else(|failure| failed(params, &failure)))?;
+            }
+            self.next_set += 1;
+        }
+        Ok(())
+    }
+
+    fn enter(
+        &mut self,
+        params: &Params,
+        table: usize,
+        tables: &mut [Result<Specimen, Failure>],
+    ) -> Result<Entry, Failure> {
+        self.progress.say("tracing");
+        let specimen = specimen(tables, table)?;
+        let blueprint = specimen.blueprint;
+        let mut case = Case { chosen: blueprint.chosen(params), ..Case::new(params.clone()) };
+        case.table = (!specimen.is_control()).then(|| specimen.facts(self.llc));
+        let mut stream = Stream::new(params, specimen, self.random.random());
+        let mut trial = stream.on(specimen);
+        lines::count(&mut trial, &mut case, self.line_bytes, self.effort.traced);
+        let sampler = match blueprint.life {
+            Life::Rebuilt => Sampler::of(blueprint.held as usize, 0),
+            _ => Sampler::lasting(
+                self.effort.sample,
+                self.warm_up(&case, trial.specimen.bytes()),
+                &mut trial,
+            )?,
+        };
+        Ok(Entry { case, table, stream, sampler })
+    }
+
+    /// Operations that turn the LLC over twice, or touch each line of a smaller table many times.
+    /// One line of each is taken to be a tag's that is cached already.
+    fn warm_up(&self, case: &Case, table: Bytes) -> usize {
+        let lines = (2 * self.usable_llc.0).min(8 * table.0) as f64 / self.line_bytes as f64;
+        let lines_each = match case.params.op {
+            Operation::Insert | Operation::Remove => CHURN_CYCLE_LINES,
+            _ => case.value(Metric::LinesTouched).map_or(1.0, |touched| touched - 1.0),
+        };
+        (lines / lines_each.max(1.0)) as usize
+    }
+
+    fn interleave(
+        &mut self,
+        entries: &mut [Result<Entry, Failure>],
+        tables: &mut [Result<Specimen, Failure>],
+    ) {
+        let builds = entries.iter().flatten().any(|entry| entry.case.params.op == Operation::Build);
+        let rounds = if builds { self.effort.build_rounds } else { self.effort.rounds };
+        let mut order = (0..entries.len()).collect_vec();
+        self.progress.say("timing");
+        for _ in 0..rounds {
+            order.shuffle(&mut self.random);
+            for &index in &order {
+                if let Ok(entry) = &mut entries[index] {
+                    let table = specimen(tables, entry.table);
+                    if let Err(failure) =
+                        table.and_then(|table| entry.sampler.sample(&mut entry.stream.on(table)))
+                    {
+                        entries[index] = Err(failure);
+                    }
+                }
+                self.progress.advance(Progress::TIMING / rounds as u64);
+            }
+        }
+    }
+
+    /// Adds what needs the table to itself: counters, the latency tail, the probe and predictions.
+    fn finish(
+        &mut self,
+        entry: Entry,
+        tables: &mut [Result<Specimen, Failure>],
+    ) -> Result<Case, Failure> {
+        let Entry { mut case, table, mut stream, sampler } = entry;
+        let mut trial = stream.on(specimen(tables, table)?);
+        sampler.report(self.next_set, &mut case);
+        let mut outcome = Ok(());
+        case.metrics.extend(self.counters.measure(&mut |window| {
+            let counted = trial
+                .warm(sampler.warm_up)
+                .and_then(|()| trial.perform(sampler.operations, &mut |work| window.count(work)));
+            outcome = outcome.clone().and(counted);
+            sampler.operations as u64
+        }));
+        outcome?;
+        if trial.specimen.is_control() {
+            leave_unexplained(&mut case, "the control has no table");
+            return Ok(case);
+        }
+        case.metrics.extend(trial.specimen.metrics());
+        if case.params.op == Operation::Build {
+            leave_unexplained(&mut case, "builds are not traced");
+            return Ok(case);
+        }
+        trial.warm(sampler.warm_up)?;
+        if case.params.op == Operation::Insert {
+            case.metrics.extend(Churning::of(trial.specimen).insert_tail()?);
+        }
+        match &mut self.explainer {
+            Some(explainer) => explainer.explain(&mut trial, &mut case),
+            None => leave_unexplained(&mut case, "the run measured time only"),
+        }
+        trial.failure.map_or(Ok(case), Err)
+    }
+}
+
+/// About the lines that a removal and an insertion bring in between them.
+const CHURN_CYCLE_LINES: f64 = 4.0;
+
+fn specimen(
+    tables: &mut [Result<Specimen, Failure>],
+    index: usize,
+) -> Result<&mut Specimen, Failure> {
+    tables[index].as_mut().map_err(|failure| failure.clone())
+}

@@ -1,0 +1,48 @@
+//! Loops that change a table.
+
+use crate::table::InsertError;
+use crate::table::map::Writer;
+use crate::workload::{Action, Tally, digest, write_value};
+
+#[inline(never)]
+pub(in crate::suite) fn insert_batched(
+    table: &mut impl Writer,
+    keys: &[u64],
+) -> Result<(), InsertError> {
+    table
+        .insert_each(keys, |position, value| write_value(keys[position], value))
+        .map_err(|error| error.cause)
+}
+
+#[inline(never)]
+pub(in crate::suite) fn insert_singly(
+    table: &mut impl Writer,
+    keys: &[u64],
+) -> Result<(), InsertError> {
+    for &key in keys {
+        table.insert(key, |value| write_value(key, value))?;
+    }
+    Ok(())
+}
+
+#[inline(never)]
+pub(in crate::suite) fn perform(
+    table: &mut impl Writer,
+    actions: &[Action],
+    keys: &[u64],
+) -> Tally {
+    let mut tally = Tally::default();
+    for (&action, &key) in actions.iter().zip(keys) {
+        let answer = match action {
+            Action::Lookup => table.get(key).map(digest),
+            Action::Remove => table.remove(key).then_some(0),
+            Action::Insert => {
+                table.insert_new(key, |value| write_value(key, value)).ok().map(|()| 0)
+            }
+        };
+        if let Some(digest) = answer {
+            tally.add(digest);
+        }
+    }
+    tally
+}

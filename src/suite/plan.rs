@@ -1,0 +1,249 @@
+//! Which tables are alive together, within the memory that there is.
+
+use itertools::Itertools;
+
+use super::blueprint::{Blueprint, Context, Kind, Life};
+use super::custom::Entrant;
+use super::grid::control;
+use crate::record::{Case, Params};
+use crate::terms::Bytes;
+
+/// What a table set takes unless rivals need more, which keeps a whole run under 2 GiB.
+const USUAL_SET: Bytes = Bytes::mib(1850);
+
+/// The tables that a set may always hold if they fit in memory: two rivals and a twin.
+const RIVALS: u64 = 3;
+
+/// Multiples of the LLC for a table with no size of its own.
+const USUAL_MULTIPLE: u64 = 4;
+const LEAST_MULTIPLE: u64 = 2;
+
+/// The memory that tables may take.
+#[derive(Clone, Debug)]
+pub(super) struct Allowance {
+    pub bytes: Bytes,
+    /// Whether the user named it, and so means it to be used.
+    pub asked_for: bool,
+    /// What sets it and how to raise it, in words.
+    pub origin: String,
+}
+
+/// Tables that are alive together, so that their cases can be interleaved.
+#[derive(Default)]
+pub(super) struct TableSet {
+    pub tables: Vec<Blueprint>,
+    /// Each with its index in `tables`.
+    pub cases: Vec<(Params, usize)>,
+    bytes: u64,
+}
+
+pub(super) struct Plan {
+    pub sets: Vec<TableSet>,
+    /// Cases that cannot be measured, each with its reason.
+    pub refused: Vec<Case>,
+    pub warning: Option<String>,
+}
+
+pub(super) struct Constraints {
+    pub llc: Bytes,
+    pub allowance: Allowance,
+    pub quick: bool,
+    pub seed: u64,
+    pub custom: Option<Entrant>,
+}
+
+impl Constraints {
+    pub fn context(&self, multiple: u64) -> Context {
+        Context { default_size: Bytes(self.llc.0 * multiple), seed: self.seed, custom: self.custom }
+    }
+
+    pub fn usual_multiple(&self) -> u64 {
+        if self.quick { LEAST_MULTIPLE } else { USUAL_MULTIPLE }
+    }
+}
+
+/// A table and all the cases that use it.
+struct Need<'a> {
+    table: Blueprint,
+    cases: Vec<&'a Params>,
+}
+
+impl Need<'_> {
+    fn bytes(&self) -> u64 {
+        let lists = self.cases.iter().map(|params| self.table.list_bytes(params).0);
+        self.table.peak_bytes().0 + lists.sum::<u64>()
+    }
+
+    /// Tables with equal keys here are worth comparing.
+    fn rivalry(&self) -> (Life, usize, Option<Bytes>, Option<u64>, Option<u64>) {
+        let params = self.cases[0];
+        (
+            self.table.life,
+            self.table.width,
+            params.size,
+            params.keys,
+            params.hashbrown_load.map(f64::to_bits),
+        )
+    }
+}
+
+impl Plan {
+    pub fn new(cases: &[Params], constraints: &Constraints) -> Self {
+        let allowance = &constraints.allowance;
+        let (mut needs, mut refused) =
+            needs(cases, &constraints.context(constraints.usual_multiple()));
+        let unsized_table =
+            |need: &&Need| need.cases[0].size.is_none() && need.cases[0].keys.is_none();
+        let short =
+            needs.iter().filter(unsized_table).any(|need| 2 * need.bytes() > allowance.bytes.0);
+        let warning = (short && !constraints.quick).then(|| {
+            (needs, refused) = self::needs(cases, &constraints.context(LEAST_MULTIPLE));
+            format!(
+                "tables are {LEAST_MULTIPLE} times the LLC, not {USUAL_MULTIPLE}: there is {} for them, set by {}",
+                allowance.bytes, allowance.origin
+            )
+        });
+        for need in needs.extract_if(.., |need| need.bytes() > allowance.bytes.0) {
+            let reason = format!(
+                "the table needs {} and there is {}, set by {}",
+                Bytes(need.bytes()),
+                allowance.bytes,
+                allowance.origin
+            );
+            refused.extend(need.cases.iter().map(|&params| failed(params, &reason)));
+        }
+        let controls = needs
+            .extract_if(.., |need| matches!(need.table.kind, Kind::Control { .. }))
+            .collect_vec();
+        let mut sets = pack(&needs, allowance);
+        for need in &controls {
+            for &params in &need.cases {
+                let position = sets.iter().position(|set| {
+                    set.cases
+                        .iter()
+                        .any(|(case, _)| control(case) == *params && case.absent.is_some())
+                });
+                if sets.is_empty() {
+                    sets.push(TableSet::default());
+                }
+                sets[position.unwrap_or(0)].add(&Need { table: need.table, cases: vec![params] });
+            }
+        }
+        Self { sets, refused, warning }
+    }
+
+    /// Whether any table can be built.
+    pub fn has_tables(&self) -> bool {
+        self.sets
+            .iter()
+            .flat_map(|set| &set.tables)
+            .any(|table| !matches!(table.kind, Kind::Control { .. }))
+    }
+}
+
+impl TableSet {
+    fn add(&mut self, need: &Need) {
+        self.cases.extend(need.cases.iter().map(|&params| (params.clone(), self.tables.len())));
+        self.tables.push(need.table);
+        self.bytes += need.bytes();
+    }
+}
+
+/// A case with no results, and why.
+pub(super) fn failed(params: &Params, reason: &impl ToString) -> Case {
+    Case { failure: Some(reason.to_string()), ..Case::new(params.clone()) }
+}
+
+fn needs<'a>(cases: &'a [Params], context: &Context) -> (Vec<Need<'a>>, Vec<Case>) {
+    let (mut needs, mut refused) = (Vec::<Need>::new(), Vec::new());
+    for params in cases {
+        match Blueprint::new(params, context) {
+            Err(reason) => refused.push(failed(params, &reason)),
+            Ok(table) => match needs.iter_mut().find(|need| need.table == table) {
+                Some(need) => need.cases.push(params),
+                None => needs.push(Need { table, cases: vec![params] }),
+            },
+        }
+    }
+    (needs, refused)
+}
+
+/// Puts rivals in one set, in their order, starting another when it is full.
+fn pack(needs: &[Need], allowance: &Allowance) -> Vec<TableSet> {
+    let mut sets = Vec::new();
+    for rivalry in needs.iter().map(Need::rivalry).unique() {
+        let mut set = TableSet::default();
+        for need in needs.iter().filter(|need| need.rivalry() == rivalry) {
+            let modest =
+                !allowance.asked_for && set.tables.len() as u64 >= RIVALS && !need.table.twin;
+            let room = if modest { allowance.bytes.min(USUAL_SET) } else { allowance.bytes };
+            if !set.tables.is_empty() && set.bytes + need.bytes() > room.0 {
+                sets.push(std::mem::take(&mut set));
+            }
+            set.add(need);
+        }
+        sets.push(set);
+    }
+    sets
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::Machine;
+    use crate::suite::Suite;
+    use crate::suite::grid::with_controls;
+
+    fn plan(suite: Suite, llc: Bytes, memory: Bytes) -> (Plan, usize) {
+        let cases =
+            with_controls(suite.cases(&Machine { llc_bytes: Some(llc), ..Machine::default() }));
+        let allowance = Allowance { bytes: memory, asked_for: false, origin: "a test".to_owned() };
+        (
+            Plan::new(&cases, &Constraints { llc, allowance, quick: false, seed: 1, custom: None }),
+            cases.len(),
+        )
+    }
+
+    fn smallest_unsized_table(plan: &Plan) -> Bytes {
+        let tables = plan
+            .sets
+            .iter()
+            .flat_map(|set| set.cases.iter().map(|(params, table)| (params, set.tables[*table])));
+        let tables = tables.filter(|(params, _)| params.size.is_none() && params.width.is_some());
+        tables.map(|(_, table)| table.bytes).min().unwrap()
+    }
+
+    #[test]
+    fn the_default_suite_is_four_times_a_48_mib_llc_in_under_2_gib() {
+        let (plan, cases) = plan(Suite::Default, Bytes::mib(48), Bytes::gib(20));
+        assert_eq!(plan.sets.iter().map(|set| set.cases.len()).sum::<usize>(), cases);
+        assert!(plan.sets.iter().all(|set| set.bytes < Bytes::mib(1950).0));
+        assert!(smallest_unsized_table(&plan) >= Bytes::mib(4 * 48));
+        assert_eq!(plan.warning, None);
+    }
+
+    #[test]
+    fn short_memory_halves_the_tables_and_says_so() {
+        let (plan, _) = plan(Suite::Widths, Bytes::mib(500), Bytes::gib(3));
+        assert_eq!(smallest_unsized_table(&plan), Bytes::mib(1000));
+        assert!(
+            plan.refused.is_empty() && plan.sets.iter().all(|set| set.bytes <= Bytes::gib(3).0)
+        );
+        assert!(plan.warning.unwrap().starts_with("tables are 2 times the LLC"));
+    }
+
+    #[test]
+    fn a_table_is_refused_and_not_shrunk_into_the_llc() {
+        let (plan, _) = plan(Suite::Widths, Bytes::mib(500), Bytes::mib(900));
+        assert!(!plan.has_tables());
+        assert!(
+            plan.refused[0].failure.as_ref().unwrap().contains("there is 900 MiB, set by a test")
+        );
+    }
+
+    #[test]
+    fn every_case_of_every_suite_has_a_table_when_memory_allows() {
+        let (plan, _) = plan(Suite::Full, Bytes::mib(32), Bytes::gib(64));
+        assert_eq!(plan.refused, []);
+    }
+}

@@ -1,0 +1,61 @@
+//! The progress bar. It has no thread of its own, so it is drawn only between samples.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+
+use super::blueprint::{Blueprint, Life};
+use super::plan::Plan;
+
+/// Work is counted in rough milliseconds. The estimate scales them by the pace so far.
+pub(super) struct Progress(ProgressBar);
+
+impl Progress {
+    pub const TIMING: u64 = 630;
+    pub const FINISH: u64 = 600;
+
+    pub fn new(plan: &Plan, visible: bool) -> Self {
+        let sets = plan.sets.iter();
+        let work = sets.map(|set| {
+            set.tables.iter().map(building).sum::<u64>()
+                + set.cases.len() as u64 * (Self::TIMING + Self::FINISH)
+        });
+        let bar = if visible { ProgressBar::new(work.sum()) } else { ProgressBar::hidden() };
+        let left = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            // The first seconds count as if at the nominal pace, so that the estimate starts steady.
+            let pace = (state.elapsed().as_secs_f64() + 10.0) / (state.pos() as f64 + 10_000.0);
+            let seconds =
+                (state.len().unwrap_or(0).saturating_sub(state.pos()) as f64 * pace) as u64;
+            let _ = write!(out, "{}:{:02}", seconds / 60, seconds % 60);
+        };
+        let style =
+            ProgressStyle::with_template("{bar:40} {percent:>3}%  about {left} left  {msg}");
+        let style = style.expect("the template is valid").with_key("left", left);
+        Self(bar.with_style(style).with_finish(ProgressFinish::AndClear))
+    }
+
+    pub fn say(&self, doing: &'static str) {
+        self.0.set_message(doing);
+    }
+
+    /// Prints a paragraph that stays above the bar.
+    pub fn note(&self, text: &str) {
+        use std::io::Write;
+        let _ = self.0.suspend(|| writeln!(std::io::stderr(), "{text}"));
+    }
+
+    pub fn advance(&self, work: u64) {
+        self.0.inc(work);
+    }
+
+    pub fn built(&self, table: &Blueprint) {
+        self.advance(building(table));
+    }
+}
+
+fn building(table: &Blueprint) -> u64 {
+    let ns_a_key = match table.life {
+        Life::Filled => 60,
+        Life::Rebuilt => 300,
+        Life::Churned => 1500,
+    };
+    table.held * ns_a_key / 1_000_000
+}

@@ -1,0 +1,201 @@
+//! A run from start to end: plan, pin, calibrate, measure each set, and keep the record current.
+
+use std::io;
+use std::time::{Instant, SystemTime};
+
+use itertools::Itertools;
+use rand::SeedableRng;
+
+use super::custom::Entrant;
+use super::explain::Explainer;
+use super::heat::{Bench, Effort};
+use super::plan::{Allowance, Constraints, Plan};
+use super::progress::Progress;
+use crate::machine::{self, Host, MachineError, memory};
+use crate::meter::counters::Counters;
+use crate::record::{Case, FORMAT_VERSION, Params, Record, Run};
+use crate::terms::{Bytes, Pages};
+use crate::workload::Random;
+
+/// Kept back for the program itself: its threads' stacks and heaps, the probe and the record.
+const RESERVE: Bytes = Bytes::mib(160);
+
+/// The most that calibration may take unless the LLC needs more.
+const CALIBRATION: Bytes = Bytes::mib(1700);
+
+/// A huge-page table with less than this share of them is reported.
+const ENOUGH_HUGE_PAGES: f64 = 0.9;
+
+/// How to measure, apart from what the record itself says.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Options {
+    pub max_memory: Option<Bytes>,
+    pub require_counters: bool,
+    pub custom: Option<Entrant>,
+}
+
+/// Why a run ended early.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RunError {
+    #[error(
+        "this build is not optimised, so its times would mean nothing: use `cargo bench` or `--release`"
+    )]
+    Unoptimised,
+    #[error("nothing can be measured: {0}")]
+    NoTables(String),
+    #[error("--require-counters was given, and misses cannot be counted.\n{0}")]
+    NoCounters(String),
+    #[error(transparent)]
+    Machine(#[from] MachineError),
+    #[error("cannot calibrate")]
+    Calibration(#[source] io::Error),
+    #[error("cannot write the record")]
+    Save(#[source] io::Error),
+}
+
+/// A record with all of `cases` still to measure.
+pub(crate) fn blank_record(host: &Host, run: Run, cases: Vec<Params>) -> Record {
+    let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    Record {
+        format_version: FORMAT_VERSION,
+        build: machine::build(),
+        machine: host.record(),
+        run: Run { started, partial: true, pending: cases, ..run },
+        counters: Vec::new(),
+        calibration: None,
+        cases: Vec::new(),
+    }
+}
+
+/// A run that is known to be possible.
+pub(crate) struct Runner<'a> {
+    host: &'a Host,
+    plan: Plan,
+    memory: Bytes,
+}
+
+impl<'a> Runner<'a> {
+    /// Plans the pending cases of `record`. It allocates no table and takes no time.
+    pub fn new(host: &'a Host, record: &Record, options: Options) -> Result<Self, RunError> {
+        let constraints = constraints(host, &record.run, &options);
+        let plan = Plan::new(&record.run.pending, &constraints);
+        if let Some(reason) = plan.refused.first().and_then(|case| case.failure.clone())
+            && !plan.has_tables()
+            && record.cases.is_empty()
+        {
+            return Err(RunError::NoTables(reason));
+        }
+        if !machine::is_optimised() {
+            return Err(RunError::Unoptimised);
+        }
+        if options.require_counters {
+            let counters = host.run_pinned(|| Counters::open(host))?;
+            if !counters.counts_misses() {
+                return Err(RunError::NoCounters(counters.advice().unwrap_or_default()));
+            }
+        }
+        Ok(Self { host, plan, memory: constraints.allowance.bytes })
+    }
+
+    /// Measures, calling `save` with the record at the start and after each case.
+    pub fn run(
+        self,
+        record: &mut Record,
+        mut save: impl FnMut(&Record) -> io::Result<()> + Send,
+    ) -> Result<(), RunError> {
+        let (began, earlier) = (Instant::now(), record.run.seconds);
+        let seconds = || earlier + began.elapsed().as_secs_f64();
+        record.run.warnings.extend(
+            self.plan.warning.clone().filter(|warning| !record.run.warnings.contains(warning)),
+        );
+        self.plan.refused.iter().for_each(|case| add(record, case.clone()));
+        save(record).map_err(RunError::Save)?;
+        self.host.run_pinned(|| {
+            let mut bench = self.bench(record)?;
+            record.counters = bench.counters.events();
+            for set in &self.plan.sets {
+                if let Some(explainer) = &mut bench.explainer {
+                    explainer.check_drift(seconds());
+                }
+                bench.measure(set, &mut |bench, case| {
+                    add(record, case);
+                    record.calibration = bench.explainer.as_ref().map(Explainer::calibration);
+                    record.run.seconds = seconds();
+                    save(record).map_err(RunError::Save)
+                })?;
+            }
+            Ok(())
+        })?
+    }
+
+    fn bench(&self, record: &Record) -> Result<Bench, RunError> {
+        let progress = Progress::new(&self.plan, true);
+        progress.say("checking counters");
+        let counters = Counters::open(self.host);
+        counters.advice().iter().chain(&self.plan.warning).for_each(|text| progress.note(text));
+        progress.say("calibrating");
+        let (llc, quick) = (self.host.llc(), record.run.quick);
+        let memory = self.memory.min(CALIBRATION.max(Bytes(8 * llc.0)));
+        let explainer =
+            (!record.run.time_only).then(|| Explainer::new(&record.machine, memory, quick));
+        let explainer = explainer.transpose().map_err(RunError::Calibration)?;
+        let effective = explainer
+            .as_ref()
+            .and_then(|explainer| Some(explainer.calibration().levels.last()?.effective_bytes));
+        let next_set = record
+            .cases
+            .iter()
+            .filter_map(|case| Some(case.samples.as_ref()?.set + 1))
+            .max()
+            .unwrap_or(0);
+        Ok(Bench {
+            effort: if quick { Effort::QUICK } else { Effort::USUAL },
+            llc,
+            // A neighbour that held some of the cache during calibration may give it back.
+            usable_llc: effective.map_or(llc, |effective| llc.min(Bytes(2 * effective.0))),
+            line_bytes: self.host.line_bytes(),
+            counters,
+            explainer,
+            progress,
+            random: Random::seed_from_u64(record.run.seed.wrapping_add(next_set as u64)),
+            next_set,
+        })
+    }
+}
+
+pub(super) fn constraints(host: &Host, run: &Run, options: &Options) -> Constraints {
+    let available = memory::available();
+    let asked = options.max_memory.filter(|&asked| asked <= available.bytes);
+    let origin = match asked {
+        Some(_) => "--max-memory".to_owned(),
+        None => format!("{} (to lift it, {})", available.limited_by, available.limited_by.remedy()),
+    };
+    let bytes = Bytes(asked.unwrap_or(available.bytes).0.saturating_sub(RESERVE.0));
+    let allowance = Allowance { bytes, asked_for: options.max_memory.is_some(), origin };
+    Constraints {
+        llc: host.llc(),
+        allowance,
+        quick: run.quick,
+        seed: run.seed,
+        custom: options.custom,
+    }
+}
+
+/// Moves a case from pending to done.
+fn add(record: &mut Record, case: Case) {
+    record.run.pending.retain(|params| *params != case.params);
+    record.run.partial = !record.run.pending.is_empty();
+    let huge = case
+        .table
+        .as_ref()
+        .filter(|table| table.llc_ratio > 1.0)
+        .and_then(|table| table.huge_page_share);
+    if case.params.pages == Some(Pages::Huge) && huge.is_some_and(|share| share < ENOUGH_HUGE_PAGES)
+    {
+        let warning =
+            "some tables did not get the huge pages that they asked for; `doctor` says why";
+        record.run.warnings =
+            record.run.warnings.drain(..).chain([warning.to_owned()]).unique().collect();
+    }
+    record.cases.push(case);
+}

@@ -1,0 +1,138 @@
+//! Timing one case: samples, each on a warm table, retaken if something disturbs them.
+
+use std::time::{Duration, Instant};
+
+use super::specimen::Failure;
+use super::trial::Trial;
+use crate::meter::clock::{self, Disturbance};
+use crate::record::{Case, Metric, Reading, Samples, Source};
+use crate::stats::median;
+
+/// Tries at one sample before a disturbed one is kept.
+const ATTEMPTS: u32 = 4;
+
+/// The share of kept samples that may be disturbed before the median cannot be trusted.
+const TOLERATED: f64 = 0.15;
+
+/// Operations in the first run, from which the length of a sample is worked out.
+const PILOT: usize = 8192;
+
+/// How a case is sampled, and what has come of it.
+pub(super) struct Sampler {
+    /// Operations that bring the caches back to this case's steady state.
+    pub warm_up: usize,
+    pub operations: usize,
+    ns: Vec<f64>,
+    retaken: u32,
+    kept_disturbed: Vec<Disturbance>,
+}
+
+impl Sampler {
+    /// Samples of exactly `operations`.
+    pub fn of(operations: usize, warm_up: usize) -> Self {
+        Self { warm_up, operations, ns: Vec::new(), retaken: 0, kept_disturbed: Vec::new() }
+    }
+
+    /// Samples that last about `length`, drawing and checking included.
+    pub fn lasting(length: Duration, warm_up: usize, trial: &mut Trial) -> Result<Self, Failure> {
+        trial.warm(warm_up)?;
+        let mut fastest = Duration::MAX;
+        for _ in 0..3 {
+            let start = Instant::now();
+            trial.perform(PILOT, &mut |work| work())?;
+            fastest = fastest.min(start.elapsed());
+        }
+        Ok(Self::of(
+            ((length.div_duration_f64(fastest) * PILOT as f64) as usize).max(1024),
+            warm_up,
+        ))
+    }
+
+    /// Adds one sample.
+    pub fn sample(&mut self, trial: &mut Trial) -> Result<(), Failure> {
+        self.keep_best(|warm_up, operations| {
+            trial.warm(warm_up)?;
+            let (mut inside, mut outcome) = (Duration::ZERO, Ok(()));
+            let whole = clock::time(|| {
+                outcome = trial.perform(operations, &mut |work| {
+                    let start = Instant::now();
+                    work();
+                    inside += start.elapsed();
+                });
+            });
+            outcome.map(|()| (inside, whole.disturbance))
+        })
+    }
+
+    fn keep_best(
+        &mut self,
+        mut take: impl FnMut(usize, usize) -> Result<(Duration, Option<Disturbance>), Failure>,
+    ) -> Result<(), Failure> {
+        let mut attempt = take(self.warm_up, self.operations)?;
+        for _ in 1..ATTEMPTS {
+            if attempt.1.is_none() {
+                break;
+            }
+            self.retaken += 1;
+            attempt = take(self.warm_up, self.operations)?;
+        }
+        self.kept_disturbed.extend(attempt.1);
+        self.ns.push(attempt.0.as_nanos() as f64 / self.operations as f64);
+        Ok(())
+    }
+
+    /// Writes the times into `case`, as part of table set number `set`.
+    pub fn report(&self, set: usize, case: &mut Case) {
+        let ns = median(self.ns.iter().copied()).map(|ns| Reading::estimated(ns, Source::Clock));
+        case.metrics
+            .insert(Metric::Ns, ns.unwrap_or_else(|| Reading::missing("no sample was taken")));
+        let disturbed = self.kept_disturbed.len();
+        if disturbed as f64 > TOLERATED * self.ns.len() as f64 {
+            let cause = self.kept_disturbed[disturbed - 1];
+            case.noisy = Some(format!(
+                "{disturbed} of {} samples met {cause} on each of {ATTEMPTS} tries",
+                self.ns.len()
+            ));
+        }
+        // Four digits are more than any sample is good for, and keep the record small.
+        let ns = self.ns.iter().map(|ns| format!("{ns:.3e}").parse().unwrap_or(*ns)).collect();
+        case.samples =
+            Some(Samples { set, operations: self.operations as u64, ns, retaken: self.retaken });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Ten samples of 1,000 operations, where a clean try takes 5 ns each and a disturbed one 50.
+    fn sampled(mut is_disturbed: impl FnMut(u32) -> bool) -> Case {
+        let (mut sampler, mut case, mut tries) = (Sampler::of(1000, 0), Case::default(), 0);
+        for _ in 0..10 {
+            let take = |_, _| {
+                tries += 1;
+                let disturbance = is_disturbed(tries).then_some(Disturbance::Preemption);
+                Ok((Duration::from_micros(if disturbance.is_some() { 50 } else { 5 }), disturbance))
+            };
+            sampler.keep_best(take).unwrap();
+        }
+        sampler.report(0, &mut case);
+        case
+    }
+
+    #[test]
+    fn disturbed_samples_are_retaken() {
+        let case = sampled(|tries| tries % 3 != 0);
+        assert_eq!(
+            (case.value(Metric::Ns), case.noisy, case.samples.unwrap().retaken),
+            (Some(5.0), None, 20)
+        );
+    }
+
+    #[test]
+    fn lasting_disturbance_is_bounded_and_marks_the_case() {
+        let case = sampled(|_| true);
+        assert_eq!(case.noisy.unwrap(), "10 of 10 samples met preemption on each of 4 tries");
+        assert_eq!(case.samples.unwrap().retaken, 30);
+    }
+}

@@ -1,0 +1,154 @@
+//! A table that has been built, and what is known of it.
+
+use itertools::Itertools;
+
+use super::blueprint::{Blueprint, Kind, Life};
+use super::churning::Churning;
+use super::custom::Setup;
+use super::subject::{self, Control, Subject};
+use crate::machine::memory::huge_page_share;
+use crate::record::{ArrayFacts, Metric, Metrics, Reading, Source, TableFacts};
+use crate::table::{InsertError, KeyHasher, Residence, TableError};
+use crate::terms::{Bytes, Mode};
+use crate::workload::{Churn, Keys, KeysError};
+
+/// Keys made at a time for a build. They stay in L1.
+const BATCH: usize = 1024;
+
+/// Why a case ended without results.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("{0}")]
+    Allocation(String),
+    #[error("the build stopped at load {load:.3}: {cause}")]
+    Build { load: f64, cause: InsertError },
+    #[error("the table gave wrong answers")]
+    WrongAnswers,
+    #[error(transparent)]
+    Keys(#[from] KeysError),
+}
+
+impl From<TableError> for Failure {
+    fn from(error: TableError) -> Self {
+        Self::Allocation(error.to_string())
+    }
+}
+
+pub(super) struct Specimen {
+    pub blueprint: Blueprint,
+    pub subject: Box<dyn Subject>,
+    pub keys: Keys,
+    /// Present if the table churns.
+    pub churn: Option<Churn>,
+    census: Option<Metrics>,
+}
+
+impl Specimen {
+    /// The table as its cases expect to find it.
+    pub fn new(blueprint: Blueprint) -> Result<Self, Failure> {
+        let subject = empty(&blueprint)?;
+        let mut specimen =
+            Self { blueprint, subject, keys: blueprint.keys()?, churn: None, census: None };
+        if blueprint.life != Life::Rebuilt {
+            specimen.fill(Mode::Batched)?;
+        }
+        if blueprint.life == Life::Churned {
+            specimen.churn = Some(Churn::new(
+                blueprint.key_set,
+                blueprint.width,
+                blueprint.held,
+                blueprint.seed,
+            )?);
+            Churning::of(&mut specimen).age()?;
+        }
+        Ok(specimen)
+    }
+
+    /// Replaces the table with an empty one. The two are never alive together.
+    pub fn clear(&mut self) -> Result<(), Failure> {
+        self.subject = Box::new(Control(None));
+        self.subject = empty(&self.blueprint)?;
+        Ok(())
+    }
+
+    /// Inserts every key.
+    pub fn fill(&mut self, mode: Mode) -> Result<(), Failure> {
+        let mut batch = [0; BATCH];
+        for start in (0..self.blueprint.held).step_by(BATCH) {
+            let batch = &mut batch[..BATCH.min((self.blueprint.held - start) as usize)];
+            batch.iter_mut().zip(start..).for_each(|(key, index)| *key = self.keys.key(index));
+            if let Err(cause) = self.subject.insert_all(mode, batch) {
+                let table = self.subject.ours().map(|ours| ours.plain());
+                let load = table.map_or(0.0, |table| table.len() as f64 / table.slots() as f64);
+                return Err(Failure::Build { load, cause });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_control(&self) -> bool {
+        matches!(self.blueprint.kind, Kind::Control { .. })
+    }
+
+    pub fn bytes(&self) -> Bytes {
+        self.subject.spans().iter().map(|span| Bytes(span.len as u64)).sum()
+    }
+
+    pub fn facts(&self, llc: Bytes) -> TableFacts {
+        let spans = self.subject.spans();
+        let arrays = spans.iter().map(|span| span.array).sorted().dedup().map(|array| {
+            let parts = spans.iter().filter(|span| span.array == array);
+            ArrayFacts {
+                array,
+                bytes: parts.map(|span| Bytes(span.len as u64)).sum(),
+                metrics: Metrics::new(),
+            }
+        });
+        TableFacts {
+            keys: self.blueprint.held,
+            load: self.subject.slots().map(|slots| self.blueprint.held as f64 / slots as f64),
+            llc_ratio: self.bytes().0 as f64 / llc.0 as f64,
+            huge_page_share: huge_page_share(&spans),
+            specialised: self.subject.is_specialised(),
+            arrays: arrays.collect(),
+        }
+    }
+
+    /// Its size, and where its keys live. A churned table is steady, so one count serves its cases.
+    pub fn metrics(&mut self) -> Metrics {
+        let (bytes, held) = (self.bytes().0 as f64, self.blueprint.held as f64);
+        let has_buckets =
+            matches!(self.blueprint.kind, Kind::Ours(design) if design.layout.features().buckets);
+        let census = self.census.get_or_insert_with(|| {
+            let Some(table) = self.subject.ours().filter(|_| has_buckets) else {
+                return Metrics::new();
+            };
+            let mut in_second = 0;
+            table.plain().for_each(&mut |_, _, residence| {
+                in_second += usize::from(residence == Residence::Second)
+            });
+            let counts = [
+                (Metric::SecondShare, in_second),
+                (Metric::OverflowShare, table.plain().overflow_len()),
+            ];
+            counts
+                .map(|(metric, keys)| (metric, Reading::exact(keys as f64 / held, Source::Trace)))
+                .into()
+        });
+        let sizes = [(Metric::TableBytes, bytes), (Metric::BytesPerKey, bytes / held)];
+        let sizes =
+            sizes.map(|(metric, value)| (metric, Reading::exact(value, Source::Allocation)));
+        census.clone().into_iter().chain(sizes).collect()
+    }
+}
+
+fn empty(blueprint: &Blueprint) -> Result<Box<dyn Subject>, TableError> {
+    match blueprint.kind {
+        Kind::Ours(design) => subject::ours(&design),
+        Kind::Control { finds_keys } => Ok(Box::new(Control(finds_keys.then_some([0; _])))),
+        Kind::Foreign(entrant) => {
+            let (keys, hasher) = (blueprint.held as usize, KeyHasher::new(blueprint.seed));
+            Ok((entrant.new)(&Setup { keys, hasher, pages: blueprint.pages })?)
+        }
+    }
+}

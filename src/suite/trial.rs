@@ -1,0 +1,162 @@
+//! One case's operations on its table.
+
+use std::ops::Range;
+
+use super::churning::{Churning, Rhythm};
+use super::specimen::{Failure, Specimen};
+use crate::meter::workload::Workload;
+use crate::record::Params;
+use crate::table::key_bytes;
+use crate::table::memory::Span;
+use crate::table::observe::{Footprint, Tracer};
+use crate::terms::{Mode, Operation, Skew};
+use crate::workload::{Lookups, Tally};
+
+/// Runs the stretches of an operation that count, under a clock or counters.
+pub(super) type Window<'a> = &'a mut dyn FnMut(&mut dyn FnMut());
+
+/// Lookups that check a table after a timed build.
+const BUILD_CHECKS: usize = 4096;
+
+/// A case's stream of operations. It outlives any one borrow of the table, which others share.
+pub(super) struct Stream {
+    mode: Mode,
+    source: Source,
+}
+
+enum Source {
+    Lookups(Lookups),
+    Churn(Rhythm),
+    Build,
+}
+
+impl Stream {
+    /// Lookups in a churned table hold only until it next changes.
+    pub fn new(params: &Params, specimen: &mut Specimen, seed: u64) -> Self {
+        let (absent, skew) = (params.absent.unwrap_or_default(), params.skew.unwrap_or_default());
+        let source = match (params.op, &mut specimen.churn) {
+            (Operation::Build, _) => Source::Build,
+            (Operation::Lookup, Some(churn)) => Source::Lookups(churn.lookups(absent, skew)),
+            (_, None) => Source::Lookups(Lookups::new(
+                specimen.keys,
+                specimen.blueprint.held,
+                absent,
+                skew,
+                seed,
+            )),
+            (operation, Some(_)) => {
+                Source::Churn(Rhythm { operation, mix: params.mix.unwrap_or_default(), owed: 0.0 })
+            }
+        };
+        Self { mode: params.mode.unwrap_or_default(), source }
+    }
+
+    pub fn on<'a>(&'a mut self, specimen: &'a mut Specimen) -> Trial<'a> {
+        Trial { stream: self, specimen, failure: None }
+    }
+}
+
+pub(super) struct Trial<'a> {
+    stream: &'a mut Stream,
+    pub specimen: &'a mut Specimen,
+    /// What went wrong while a meter was driving it.
+    pub failure: Option<Failure>,
+}
+
+impl Trial<'_> {
+    /// Gets ready for `perform`: by running `operations` unmeasured, or emptying a table to build.
+    pub fn warm(&mut self, operations: usize) -> Result<(), Failure> {
+        match &mut self.stream.source {
+            Source::Build => self.specimen.clear(),
+            Source::Churn(_) => self.perform(operations, &mut |work| work()),
+            Source::Lookups(lookups) => {
+                // Dependent lookups leave the same lines in the cache, only many times more slowly.
+                let mode = if self.stream.mode == Mode::Batched {
+                    Mode::Batched
+                } else {
+                    Mode::Independent
+                };
+                self.specimen.subject.look_up(mode, lookups.take(operations), operations);
+                self.run(operations.min(BUILD_CHECKS));
+                Ok(())
+            }
+        }
+    }
+
+    /// Performs `operations` inside `window`, or for a build all the insertions, and checks them.
+    pub fn perform(&mut self, operations: usize, window: Window<'_>) -> Result<(), Failure> {
+        let mode = self.stream.mode;
+        match &mut self.stream.source {
+            Source::Churn(rhythm) => {
+                Churning::of(self.specimen).perform(rhythm, operations, window)
+            }
+            Source::Lookups(lookups) => look_up(self.specimen, mode, lookups, operations, window),
+            Source::Build => {
+                let mut filled = Ok(());
+                window(&mut || filled = self.specimen.fill(mode));
+                filled?;
+                let mut checks = Lookups::new(
+                    self.specimen.keys,
+                    self.specimen.blueprint.held,
+                    0.5,
+                    Skew::Uniform,
+                    0,
+                );
+                look_up(self.specimen, Mode::Independent, &mut checks, BUILD_CHECKS, &mut |work| {
+                    work()
+                })
+            }
+        }
+    }
+}
+
+fn look_up(
+    specimen: &Specimen,
+    mode: Mode,
+    lookups: &mut Lookups,
+    count: usize,
+    window: Window<'_>,
+) -> Result<(), Failure> {
+    let (keys, mut tally) = (lookups.take(count), Tally::default());
+    window(&mut || tally = specimen.subject.look_up(mode, keys, count));
+    let width = specimen.blueprint.width;
+    let right = specimen.is_control() || tally == lookups.expected(count, width - key_bytes(width));
+    if right { Ok(()) } else { Err(Failure::WrongAnswers) }
+}
+
+impl Workload for Trial<'_> {
+    fn spans(&self) -> Vec<Span> {
+        self.specimen.subject.spans()
+    }
+
+    fn run(&mut self, operations: usize) {
+        if let Source::Lookups(lookups) = &mut self.stream.source {
+            self.specimen.subject.look_up(self.stream.mode, lookups.take(operations), operations);
+        } else if let Err(failure) = self.perform(operations, &mut |work| work()) {
+            self.failure = Some(failure);
+        }
+    }
+
+    fn trace(&mut self, before_touch: &mut dyn FnMut(Range<usize>)) -> Option<Footprint> {
+        let mut tracer = Tracer::new(before_touch);
+        match &mut self.stream.source {
+            Source::Build => return None,
+            Source::Churn(rhythm) => Churning::of(self.specimen).trace(rhythm, &mut tracer),
+            Source::Lookups(lookups) => {
+                let table = self.specimen.subject.ours()?.plain();
+                let key = lookups.take(1).next_key();
+                match self.stream.mode {
+                    Mode::Batched => table.trace_get_each(key, &mut tracer),
+                    Mode::Dependent | Mode::Independent => table.trace_get(key, &mut tracer),
+                };
+            }
+        }
+        Some(tracer.footprint)
+    }
+
+    fn rewind(&mut self, operations: usize) -> bool {
+        let Source::Lookups(lookups) = &mut self.stream.source else { return false };
+        lookups.rewind(operations);
+        true
+    }
+}

@@ -1,0 +1,40 @@
+//! An allocator of one [`Region`], which gives an outside table the pages that ours have.
+
+use std::cell::OnceCell;
+use std::ptr::NonNull;
+
+use allocator_api2::alloc::{AllocError, Allocator, Layout};
+
+use super::memory::{LINE_ALIGNMENT, Region};
+use crate::terms::Pages;
+
+/// Grants one allocation, which lasts as long as the allocator.
+pub(crate) struct RegionAllocator {
+    pages: Pages,
+    region: OnceCell<Region>,
+}
+
+impl RegionAllocator {
+    pub fn new(pages: Pages) -> Self {
+        Self { pages, region: OnceCell::new() }
+    }
+
+    /// The allocation. Its owner holds the allocator, so cannot write while this is borrowed.
+    pub fn bytes(&self) -> &[u8] {
+        self.region.get().map_or(&[], |region| region)
+    }
+}
+
+// SAFETY: the block is line-aligned, at least as long as asked, handed out once, and stays where it
+// is until the allocator is dropped.
+unsafe impl Allocator for RegionAllocator {
+    fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
+        if self.region.get().is_some() || layout.align() > LINE_ALIGNMENT {
+            return Err(AllocError);
+        }
+        let region = Region::resident(layout.size(), self.pages).map_err(|_| AllocError)?;
+        Ok(NonNull::slice_from_raw_parts(self.region.get_or_init(|| region).start(), layout.size()))
+    }
+
+    unsafe fn deallocate(&self, _: NonNull<u8>, _: Layout) {}
+}
