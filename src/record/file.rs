@@ -125,7 +125,7 @@ fn parse(bytes: &[u8]) -> Result<Record, Cause> {
         return Err(Cause::Newer(version));
     }
     let record: Record = serde_json::from_str(&text).map_err(Cause::Damaged)?;
-    // Each table set has its own controls.
+    // Table sets may each have their own controls.
     let subjects = record.cases.iter().filter(|case| !case.is_control());
     let repeated = subjects.map(|case| case.params.id()).duplicates().next();
     repeated.map_or(Ok(record), |id| Err(Cause::Repeated(id)))

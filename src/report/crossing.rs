@@ -8,12 +8,12 @@ use super::sweep::Sweep;
 use crate::record::Case;
 use crate::stats::Estimate;
 
-/// Where the layouts cross, among the widths measured.
+/// Where the layouts cross, to the nearest doubling of the width.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Crossing {
-    /// Tags win from this width on, and lose at the one before.
+    /// Tags win from this width on, and lose at half of it.
     At(f64),
-    /// Tags win from the second width on, and cannot be told from inline from the first.
+    /// Tags win from the second width on. From the first, they were tied or not measured.
     Between(f64, f64),
     /// Tags win already at the narrowest width.
     Before(f64),
@@ -24,14 +24,16 @@ pub(crate) enum Crossing {
 impl Crossing {
     /// From tagged cost over inline cost at two or more rising widths.
     pub fn of(ratios: &[(f64, Estimate)]) -> Self {
-        let after = |last: Option<usize>| last.map_or(0, |index| index + 1);
-        let winning = after(ratios.iter().rposition(|(_, ratio)| ratio.high >= 1.0));
-        let not_losing = after(ratios.iter().rposition(|(_, ratio)| ratio.low >= 1.0));
+        let winning =
+            ratios.iter().rposition(|(_, ratio)| ratio.high >= 1.0).map_or(0, |last| last + 1);
+        let losing = ratios.iter().rfind(|(_, ratio)| ratio.low >= 1.0);
+        let doubling_past = |width: f64| (width.log2().floor() + 1.0).exp2();
+        let earliest = losing.map_or(ratios[0].0, |&(width, _)| doubling_past(width));
         match ratios.get(winning) {
             None => Self::Beyond(ratios[winning - 1].0),
             Some(&(width, _)) if winning == 0 => Self::Before(width),
-            Some(&(width, _)) if winning == not_losing => Self::At(width),
-            Some(&(width, _)) => Self::Between(ratios[not_losing].0, width),
+            Some(&(width, _)) if earliest >= width => Self::At(width),
+            Some(&(width, _)) => Self::Between(earliest, width),
         }
     }
 }

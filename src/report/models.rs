@@ -9,8 +9,12 @@ use crate::record::claim::{Claim, Published};
 use crate::record::{Case, Metric, Reading};
 use crate::stats::Estimate;
 
-/// A row for each metric and a column for each case, in as many tables as that takes.
 pub(crate) fn results(cases: &[Case]) -> String {
+    sheets(cases).iter().map(Sheet::terminal).join("\n")
+}
+
+/// A row for each metric and a column for each case, in as many tables as that takes.
+pub(super) fn sheets(cases: &[Case]) -> Vec<Sheet> {
     let group = Group::new(cases.iter().map(Row::new).collect());
     let mut sheets = Vec::new();
     let mut rest = group.rows.as_slice();
@@ -21,7 +25,7 @@ pub(crate) fn results(cases: &[Case]) -> String {
         rest = later;
     }
     sheets.push(Sheet { title: "Notes".to_owned(), notes: notes(cases), ..Sheet::default() });
-    sheets.iter().map(Sheet::terminal).join("\n")
+    sheets
 }
 
 fn columns(group: &Group, rows: &[Row]) -> Sheet {

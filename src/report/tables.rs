@@ -3,23 +3,50 @@
 use itertools::Itertools;
 
 use super::currency::Currency;
-use super::grouping::{self, Group, Row, describe};
+use super::grouping::{self, Group, Row, describe, phrase};
 use super::names::{CONTROL, heading};
-use super::peers;
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
 use super::sweep::design;
-use super::text::{DASH, number, percent, some_of, times, with_margin};
+use super::text::{DASH, number, percent, times, with_margin};
+use super::{models, peers};
 use crate::record::{Case, Metric, Params};
-use crate::stats;
-use crate::terms::{Mode, Operation};
+
+use crate::terms::Mode;
+
+/// The metrics that a table of costs may show, in order.
+const COLUMNS: [Metric; 17] = {
+    use Metric::*;
+    [
+        LinesModelled,
+        ReadsModelled,
+        LinesTouched,
+        LinesFetched,
+        L1Misses,
+        L1MissesSampled,
+        L1MissesPredicted,
+        LlcMisses,
+        LlcMissesSampled,
+        LlcMissesPredicted,
+        Ns,
+        NsPredicted,
+        NsP50,
+        NsP99,
+        NsP999,
+        OverflowShare,
+        BytesPerKey,
+    ]
+};
 
 /// Every table of a record, and last the reasons for missing values.
 pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
     let mut sheets =
         grouping::tables(results.tables.iter().copied()).iter().map(costs).collect_vec();
     sheets.extend(against_hashbrown(results));
-    sheets.extend(models(results));
+    let modelled = results.record.cases.iter().filter(|case| is_model(case)).cloned().collect_vec();
+    if !modelled.is_empty() {
+        sheets.extend(models::sheets(&modelled));
+    }
     sheets.extend([controls(results), gaps(results)]);
     sheets.retain(|sheet| !sheet.rows.is_empty() || !sheet.notes.is_empty());
     sheets
@@ -31,18 +58,27 @@ fn costs(group: &Group) -> Sheet {
     let cases = group.cases().collect_vec();
     let (l1, llc) = (Currency::L1Misses.best(&cases), Currency::LlcMisses.best(&cases));
     let modelled = if known(&ReadsModelled) { ReadsModelled } else { LinesModelled };
-    let order =
-        [modelled, LinesTouched, LinesFetched, l1, llc, LlcMissesPredicted, Ns, NsPredicted]
-            .into_iter()
-            .chain([NsP50, NsP99, NsP999, OverflowShare, BytesPerKey])
-            .unique();
+
     let mut shown = vec![modelled, LinesTouched, l1, llc, Ns];
     let sheet = |shown: &[Metric]| {
-        metric_sheet(group, &order.clone().filter(|metric| shown.contains(metric)).collect_vec())
+        metric_sheet(
+            group,
+            &COLUMNS.into_iter().filter(|metric| shown.contains(metric)).collect_vec(),
+        )
     };
-    let as_room_allows =
-        [OverflowShare, NsP99, NsP999, NsP50, LinesFetched, BytesPerKey, NsPredicted];
-    for metric in as_room_allows.into_iter().chain([LlcMissesPredicted]).filter(known) {
+    let as_room_allows = [
+        OverflowShare,
+        NsP99,
+        NsP999,
+        NsP50,
+        LinesFetched,
+        BytesPerKey,
+        NsPredicted,
+        LlcMissesPredicted,
+    ];
+    let churned = cases.iter().any(|case| case.params.cap.is_some());
+    let telling = |metric: &Metric| known(metric) && (churned || *metric != OverflowShare);
+    for metric in as_room_allows.into_iter().filter(telling) {
         shown.push(metric);
         if !sheet(&shown).fits(1) {
             shown.pop();
@@ -125,38 +161,16 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
     grouping::tables(&cells).into_iter().map(sheet).collect()
 }
 
-/// The models have many metrics, so they are shown a few at a time.
-fn models(results: &Results) -> Vec<Sheet> {
-    let models = results.record.cases.iter().filter(|case| is_model(case));
-    let (lines, churn): (Vec<_>, _) =
-        models.partition(|case| case.params.op == Operation::ModelLines);
-    let mut sheets = Vec::new();
-    for group in [lines, churn].map(|cases| Group::new(cases.into_iter().map(Row::new).collect())) {
-        let metrics = group.cases().flat_map(|case| case.metrics.keys().copied());
-        let metrics = metrics.sorted().dedup().collect_vec();
-        let mut rest = metrics.as_slice();
-        while !rest.is_empty() {
-            let fits = |&count: &usize| metric_sheet(&group, &rest[..count]).fits(2);
-            let count = (2..=rest.len()).take_while(fits).last().unwrap_or(1);
-            sheets.push(metric_sheet(&group, &rest[..count]));
-            rest = &rest[count..];
-        }
-        if metrics.is_empty() {
-            sheets.push(metric_sheet(&group, &[Metric::Ns]));
-        }
-    }
-    sheets
-}
-
 fn controls(results: &Results) -> Sheet {
-    let controls = results.record.cases.iter().filter(|case| layout(case) == CONTROL);
-    let by_mode = controls.filter_map(|case| Some((case.params.mode?, case.value(Metric::Ns)?)));
-    let loops = by_mode.into_group_map().into_iter().sorted_by_key(|&(mode, _)| mode);
-    let loops = loops
-        .filter_map(|(mode, times)| {
-            Some(format!("{} ns {mode}", number(stats::median(times)?.value)))
-        })
-        .join(", ");
+    let bare = results.record.cases.iter().filter(|case| layout(case) == CONTROL);
+    let cost = |case: &Case| {
+        let ns = number(case.value(Metric::Ns)?);
+        let absent = case.params.absent.filter(|&share| share > 0.0);
+        let kind = Params { layout: None, absent, ..case.params.clone() };
+        let kind = kind.fields().into_iter().skip(1).map(|(name, value)| phrase(name, &value));
+        Some(format!("{ns} ns {}", kind.format(", ")))
+    };
+    let loops = bare.filter_map(cost).join("; ");
     let mut notes = Vec::new();
     if !loops.is_empty() {
         notes.push(format!("The loop with no table, included in every time: {loops}."));
@@ -173,11 +187,11 @@ fn controls(results: &Results) -> Sheet {
 /// Each reason for a missing value, once.
 fn gaps(results: &Results) -> Sheet {
     let readings = results.tables.iter().flat_map(|case| &case.metrics);
+    let readings = readings.filter(|(metric, _)| COLUMNS.contains(metric));
     let missing = readings.filter_map(|(metric, reading)| Some((reading.reason.as_ref()?, metric)));
     let by_reason = missing.unique().into_group_map().into_iter().sorted();
     let note = |(reason, metrics): (&String, Vec<&Metric>)| {
-        let names = metrics.into_iter().sorted().map(Metric::to_string).collect_vec();
-        format!("{}: {reason}", some_of(&names, 6).replace(';', ","))
+        format!("{}: {reason}", metrics.into_iter().sorted().format(", "))
     };
     Sheet {
         title: "Missing values, shown as a dash".to_owned(),

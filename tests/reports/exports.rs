@@ -65,7 +65,7 @@ fn figures_have_stable_names_and_bytes() {
     for name in names.split(' ') {
         assert!(figures.contains_key(&format!("0-{name}.svg")), "{name}");
     }
-    assert_says(&figures["0-width.svg"], "tags win from 16 B");
+    assert_says(&figures["0-width.svg"], "cross at 16 B");
     assert_says(&figures["0-bucket.svg"], "no room at load 0.9");
     assert!(figures == export());
 }

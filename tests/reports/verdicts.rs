@@ -60,7 +60,7 @@ fn the_crossing_is_found_apart_in_lines_and_in_time() {
     );
 
     let sparse = text(&record([inline[0], inline[3]].into_iter().flat_map(pair)));
-    assert_says(&sparse, "buckets of 8 undecided at 64 B");
+    assert_says(&sparse, "buckets of 8 undecided at 16-64 B");
 }
 
 #[test]
@@ -68,6 +68,7 @@ fn a_winner_is_named_and_a_tie_is_called_one() {
     let race = |ns| text(&record([case(base("tagged"), 2.2, 30.0), case(base("inline"), 4.8, ns)]));
     assert_says(&race(20.0), "32 B, 0% absent 20.0 inline In short");
     assert_says(&race(30.0), "30.0 inline = tagged");
+    assert_says(&race(20.0), "32-byte entries: inline at 0% absent.");
 }
 
 #[test]
@@ -110,6 +111,7 @@ fn a_prediction_within_the_floor_of_misses_counts_as_right() {
 
 #[test]
 fn what_was_not_measured_is_said() {
-    assert_says(&text(&record([])), "Not measured: the line model's claims");
+    assert_says(&text(&record([])), "No verdicts");
+    assert_says(&text(&widths(30.0)), "Not measured: other designs");
     assert_says(&text(&widths(30.0)), "tags gain most on absent keys;");
 }

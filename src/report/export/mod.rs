@@ -17,7 +17,7 @@ pub(crate) fn svg(record: &Record) -> Vec<(String, String)> {
 }
 
 /// The values that a tracker may keep: those of `metrics` that are present and not noisy.
-/// Controls are left out, because their names repeat.
+/// Controls are left out: they say nothing of a table.
 fn tracked<'a>(
     record: &'a Record,
     metrics: &'a [Metric],

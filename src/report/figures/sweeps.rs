@@ -183,11 +183,12 @@ impl Plot<'_, '_> {
         let ratios =
             pairs.map(|(x, (top, bottom))| Some((x, self.results.ratio(top, bottom, metric)?)));
         let ratios = ratios.collect::<Option<Vec<_>>>().filter(|ratios| ratios.len() > 1)?;
-        let (Crossing::At(width) | Crossing::Between(_, width)) = Crossing::of(&ratios) else {
+        let crossing = Crossing::of(&ratios);
+        let (Crossing::At(width) | Crossing::Between(_, width)) = crossing else {
             return None;
         };
         let basis = if modelled.is_some() { " (model)" } else { "" };
-        Some((width, format!("tags win from {width} B{basis}")))
+        Some((width, format!("cross {crossing}{basis}")))
     }
 }
 

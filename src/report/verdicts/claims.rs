@@ -155,11 +155,14 @@ fn tally(section: &Section) -> Option<String> {
         let count = |outcome: Outcome| {
             section.verdicts.iter().filter(|row| row.findings[column].outcome == outcome).count()
         };
-        let (holds, fails) = (count(Outcome::Holds), count(Outcome::Fails));
-        let undecided = count(Outcome::Undecided);
-        (holds + fails + undecided > 0)
-            .then(|| format!("{holds} / {fails} / {undecided} in {heading}"))
+        let holds = count(Outcome::Holds);
+        let others = [(count(Outcome::Fails), "failed"), (count(Outcome::Undecided), "undecided")];
+        let others = others.into_iter().filter(|&(count, _)| count > 0);
+        match others.map(|(count, outcome)| format!("{count} {outcome}")).join(", ") {
+            others if others.is_empty() => (holds > 0).then(|| format!("{holds} in {heading}")),
+            others => Some(format!("{holds} in {heading} ({others})")),
+        }
     };
     let counts = list(section.headings[1..].iter().enumerate().filter_map(column))?;
-    Some(format!("The model's claims that hold / fail / are undecided: {counts}."))
+    Some(format!("Claims of the model that held, of {} tested: {counts}.", section.verdicts.len()))
 }

@@ -43,6 +43,11 @@ pub(crate) fn sections(results: &Results) -> Vec<Section> {
 
 /// The answer in sentences, and the topics that the run did not reach.
 pub(crate) fn summary(sections: &[Section]) -> Vec<String> {
+    if sections.iter().all(|section| section.verdicts.is_empty() && section.summary.is_empty()) {
+        return vec![
+            "No verdicts: they need timed cases that can be set against each other.".to_owned(),
+        ];
+    }
     let mut sentences = sections.iter().flat_map(|section| section.summary.clone()).collect_vec();
     let skipped = sections.iter().filter(|section| section.verdicts.is_empty());
     let skipped = skipped.map(|section| section.title.to_lowercase()).join("; ");

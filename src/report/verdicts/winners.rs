@@ -6,7 +6,7 @@ use super::{Finding, Outcome, Section, Verdict};
 use crate::record::{Case, Metric, Params};
 use crate::report::results::{Results, layout, trusted, workload};
 use crate::report::sweep::{departures, design};
-use crate::report::text::{number, share};
+use crate::report::text::{list, number, share};
 use crate::terms::{Mode, Operation};
 
 /// Ties that are named; the rest are counted.
@@ -27,13 +27,28 @@ pub(super) fn section(results: &Results) -> Section {
     let modes = modes.filter(|&mode| points.iter().any(|p| p.mode == Some(mode))).collect_vec();
 
     let verdict = |point: &Params| {
-        let finding = |&mode| {
-            let designs = results.designs(&Params { mode: Some(mode), ..point.clone() });
-            cheapest(results, designs, Metric::Ns, |case| layout(case).to_owned(), design)
-        };
+        let finding = |&mode| fastest(results, &Params { mode: Some(mode), ..point.clone() });
         let subject = format!("{} B, {} absent", point.width?, share(point.absent?));
         Some(Verdict::new(subject, modes.iter().map(finding)))
     };
+    let leader = |point: &Params| {
+        let Outcome::Best(tied) = fastest(results, point).outcome else { return None };
+        let tied = if tied.len() > NAMED_TIES + 1 {
+            format!("{} tied", tied.len())
+        } else {
+            tied.join(" = ")
+        };
+        Some(format!("{tied} at {} absent", share(point.absent?)))
+    };
+    let summary = points.first().and_then(|nearest| {
+        let beside = points.iter().filter(|p| (p.width, p.mode) == (nearest.width, nearest.mode));
+        let beside = beside.sorted_by_key(|point| point.absent.map(f64::to_bits)).dedup();
+        let leaders = list(beside.filter_map(leader))?;
+        Some(format!(
+            "Fastest {} lookups of {}-byte entries: {leaders}.",
+            nearest.mode?, nearest.width?
+        ))
+    });
     let place = |point: &&Params| (point.width, point.absent.map(f64::to_bits));
     let rows = points.iter().sorted_by_key(place).dedup_by(|a, b| place(a) == place(b));
     let caption = departures(&nearest, &[]).into_iter();
@@ -47,8 +62,13 @@ pub(super) fn section(results: &Results) -> Section {
             .chain(modes.iter().map(Mode::to_string))
             .collect(),
         verdicts: rows.filter_map(verdict).collect(),
-        ..Section::default()
+        summary: summary.into_iter().collect(),
+        notes: Vec::new(),
     }
+}
+
+fn fastest(results: &Results, point: &Params) -> Finding {
+    cheapest(results, results.designs(point), Metric::Ns, |case| layout(case).to_owned(), design)
 }
 
 /// The cheapest of `designs` and its ties. Each `family` enters only its best design.
