@@ -30,6 +30,17 @@ impl Linear {
     pub fn key(self, index: u64) -> u64 {
         index.wrapping_mul(self.step).wrapping_add(self.start) & self.mask
     }
+
+    /// The same keys, counted from `index`.
+    pub fn from(self, index: u64) -> Self {
+        Self { start: self.key(index), ..self }
+    }
+
+    /// These keys if `keep`, and otherwise those counted from the start of `other`, with no branch.
+    #[inline(always)]
+    pub fn or_from(self, other: Self, keep: bool) -> Self {
+        Self { start: std::hint::select_unpredictable(keep, self.start, other.start), ..self }
+    }
 }
 
 /// A key set that the entries cannot hold.

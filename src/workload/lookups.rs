@@ -14,9 +14,10 @@ const SHORTEST_LIST: u64 = 1 << 20;
 /// Far beyond any cache.
 const LONGEST_LIST: u64 = 1 << 26;
 
-/// The constants of the wyrand generator, which takes one multiplication a draw and can step back.
-const WEYL_STEP: u64 = 0xa076_1d64_78bd_642f;
-const WEYL_MASK: u64 = 0xe703_7ed1_a0b4_28db;
+/// Draws come from a multiplicative congruential generator, whose top bits are all that is used.
+/// Each instruction that makes a key takes room in the CPU's window from the lookups that overlap,
+/// and this generator takes one. It can also jump in either direction.
+const MULTIPLIER: u64 = 0xf135_7aea_2e62_a9c5;
 
 /// Uniform draws from linear keys are computed in registers, so they load nothing. Any other stream
 /// is drawn into a list beforehand; reading that costs an eighth of a line a lookup, which the
@@ -30,12 +31,13 @@ pub(crate) struct Lookups {
 /// A position in the stream, small enough for registers.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cursor<'a> {
+    /// The generator's state, which is odd, or the position in the list.
     state: u64,
-    /// Keys with an index below this are held. As many again, above it, are the absent ones.
     held: u64,
-    /// The absent share, in units of 2^-32.
+    /// The absent share, in units of 2^-64.
     absent: u64,
-    keys: Linear,
+    /// The held keys and the absent ones, each by an index below `held`.
+    keys: [Linear; 2],
     /// A power of two long, or empty.
     listed: &'a [u64],
 }
@@ -47,8 +49,7 @@ impl Cursor<'_> {
             let position = self.next_position();
             return self.listed[position];
         }
-        let index = self.next_index();
-        self.keys.key(index)
+        self.next_computed().0
     }
 
     #[inline(always)]
@@ -57,17 +58,15 @@ impl Cursor<'_> {
         self.state as usize & (self.listed.len() - 1)
     }
 
+    /// A key, and whether it is held.
     #[inline(always)]
-    fn next_index(&mut self) -> u64 {
-        self.state = self.state.wrapping_add(WEYL_STEP);
-        let product = u128::from(self.state) * u128::from(self.state ^ WEYL_MASK);
-        let draw = (product >> 64) as u64 ^ product as u64;
-        let index = ((u128::from(draw) * u128::from(self.held)) >> 64) as u64;
-        std::hint::select_unpredictable(
-            u64::from(draw as u32) < self.absent,
-            index + self.held,
-            index,
-        )
+    fn next_computed(&mut self) -> (u64, bool) {
+        self.state = self.state.wrapping_mul(MULTIPLIER);
+        // The whole part of this product is the index, and its fraction decides presence.
+        let product = u128::from(self.state) * u128::from(self.held);
+        let is_held = product as u64 >= self.absent;
+        let [held, absent] = self.keys;
+        (held.or_from(absent, is_held).key((product >> 64) as u64), is_held)
     }
 }
 
@@ -76,8 +75,9 @@ impl Lookups {
     pub fn new(keys: Keys, held: u64, absent: f64, skew: Skew, seed: u64) -> Self {
         let mut random = Random::seed_from_u64(seed);
         if let (Keys::Linear(keys), Skew::Uniform) = (keys, skew) {
-            let absent = (absent * 2f64.powi(32)).round() as u64;
-            let cursor = Cursor { state: random.random(), held, absent, keys, listed: &[] };
+            let (absent, keys) = ((absent * 2f64.powi(64)) as u64, [keys, keys.from(held)]);
+            let cursor =
+                Cursor { state: random.random::<u64>() | 1, held, absent, keys, listed: &[] };
             return Self { cursor, listed: Vec::new(), listed_held: Vec::new() };
         }
         Self::listed(held, || {
@@ -124,8 +124,16 @@ impl Lookups {
     }
 
     fn skip(&mut self, count: u64) {
-        let step = if self.listed.is_empty() { WEYL_STEP } else { 1 };
-        self.cursor.state = self.cursor.state.wrapping_add(step.wrapping_mul(count));
+        let state = &mut self.cursor.state;
+        if !self.listed.is_empty() {
+            *state = state.wrapping_add(count);
+            return;
+        }
+        let mut power = MULTIPLIER;
+        for bit in 0..u64::BITS - count.leading_zeros() {
+            *state = state.wrapping_mul(if count >> bit & 1 == 1 { power } else { 1 });
+            power = power.wrapping_mul(power);
+        }
     }
 
     /// What lookups of the last `count` keys should have found, worked out without a table.
@@ -137,8 +145,7 @@ impl Lookups {
         let mut tally = Tally::default();
         for _ in 0..count {
             let (key, is_held) = if self.listed.is_empty() {
-                let index = cursor.next_index();
-                (cursor.keys.key(index), index < cursor.held)
+                cursor.next_computed()
             } else {
                 let position = cursor.next_position();
                 (self.listed[position], self.listed_held[position])
