@@ -36,7 +36,7 @@ impl KeyHasher {
 
 /// A key with its hash. The low 32 bits choose the first bucket, the next three the filter bit, and
 /// the top 16 the tag.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Hashed {
     pub key: u64,
     pub hash: u64,

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::hash::Hashed;
+use super::matching::Slots;
 use super::memory::Span;
 use super::observe::{Tracer, Unobserved};
 use super::registry::{Lookahead, Structure};
@@ -127,8 +128,16 @@ impl<S: Structure, P: Pinning, W: Pinning> Pinned<S, P, W> {
     }
 }
 
-/// Keys between one stage of a batched insert and the next.
-const INSERT_DISTANCE: usize = 12;
+/// Keys that go through the stages of a batched insert together.
+const INSERT_BLOCK: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+struct Block {
+    keys: [Hashed; INSERT_BLOCK],
+    len: usize,
+    /// Those that the next stage can do something for.
+    wanted: Slots,
+}
 
 impl<S: Structure, P: Pinning, W: Pinning> Map for Pinned<S, P, W> {
     const SPECIALISED: bool = P::SPECIALISED;
@@ -184,26 +193,40 @@ impl<S: Structure, W: Pinning> Writer for Pinned<S, W, W> {
         keys: &[u64],
         mut write: impl FnMut(usize, &mut [u8]),
     ) -> Result<(), BatchError> {
-        const RING: usize = (3 * INSERT_DISTANCE + 1).next_power_of_two();
         let shape = self.shape();
-        let mut ring = [Hashed { key: 0, hash: 0 }; RING];
-        for newest in 0..keys.len() + 3 * INSERT_DISTANCE {
-            let behind = |stages| {
-                Some(newest.wrapping_sub(stages * INSERT_DISTANCE)).filter(|&at| at < keys.len())
-            };
-            if let Some(&key) = keys.get(newest) {
-                ring[newest % RING] = shape.hasher.hashed(key);
-                self.table.prefetch_insert(shape, ring[newest % RING], Lookahead::Far);
+        // Each stage is a loop of its own over one block of keys, so that the few keys that need the
+        // later stages cost the others no mispredicted branch.
+        let mut blocks = [Block::default(); 4];
+        for newest in 0..keys.len().div_ceil(INSERT_BLOCK) + 3 {
+            let block = &mut blocks[newest % 4];
+            (block.len, block.wanted) = (0, Slots::NONE);
+            for &key in keys.chunks(INSERT_BLOCK).nth(newest).unwrap_or_default() {
+                let key = shape.hasher.hashed(key);
+                block.wanted.0 |=
+                    u32::from(self.table.prefetch_insert(shape, key, Lookahead::Far)) << block.len;
+                block.keys[block.len % INSERT_BLOCK] = key;
+                block.len += 1;
             }
-            if let Some(position) = behind(1) {
-                self.table.prefetch_insert(shape, ring[position % RING], Lookahead::Middle);
+            let block = &mut blocks[(newest + 3) % 4];
+            for index in std::mem::take(&mut block.wanted) {
+                let key = block.keys[index % INSERT_BLOCK];
+                block.wanted.0 |=
+                    u32::from(self.table.prefetch_insert(shape, key, Lookahead::Middle)) << index;
             }
-            if let Some(position) = behind(2) {
-                self.table.prefetch_insert(shape, ring[position % RING], Lookahead::Near);
+            let block = &blocks[(newest + 2) % 4];
+            for index in block.wanted {
+                self.table.prefetch_insert(
+                    shape,
+                    block.keys[index % INSERT_BLOCK],
+                    Lookahead::Near,
+                );
             }
-            let Some(position) = behind(3) else { continue };
-            self.upsert(shape, ring[position % RING], |value| write(position, value))
-                .map_err(|cause| BatchError { position, cause })?;
+            let block = &blocks[(newest + 1) % 4];
+            for (index, &key) in block.keys[..block.len].iter().enumerate() {
+                let position = (newest - 3) * INSERT_BLOCK + index;
+                self.upsert(shape, key, |value| write(position, value))
+                    .map_err(|cause| BatchError { position, cause })?;
+            }
         }
         Ok(())
     }

@@ -24,6 +24,8 @@ pub(super) struct Probing {
     entries: Region,
     len: usize,
     holds_empty_key: bool,
+    /// The largest key that may be here: `EMPTY_KEY` while no slot is in use.
+    reach: u64,
 }
 
 impl Probing {
@@ -32,7 +34,7 @@ impl Probing {
     pub fn with_slots(shape: Shape, slots: usize, pages: Pages) -> io::Result<Self> {
         let entries = Region::resident((slots + 1) * shape.width, pages)?;
         let shape = Shape { bucket: 1, buckets: slots, ..shape };
-        Ok(Self { shape, pages, entries, len: 0, holds_empty_key: false })
+        Ok(Self { shape, pages, entries, len: 0, holds_empty_key: false, reach: EMPTY_KEY })
     }
 
     /// Slots in use, the extra one aside. At least one stays empty, to end every search.
@@ -44,7 +46,7 @@ impl Probing {
     /// False if `key` is certainly not here. It reads no slot.
     #[inline(always)]
     pub fn may_hold(&self, key: u64) -> bool {
-        self.len > 0 && (key == EMPTY_KEY || self.used() > 0)
+        key <= self.reach
     }
 
     /// Makes room for one more key at a load of at most a half, where a search takes about a line.
@@ -232,15 +234,15 @@ impl Structure for Probing {
         let (Ok(slot) | Err(slot)) = self.seek(shape, key, observer);
         write(shape.write_key(self.entry_mut(shape, slot, observer), key.key));
         self.len += 1;
+        self.reach = if key.key == EMPTY_KEY { self.reach } else { u64::MAX };
         self.holds_empty_key |= key.key == EMPTY_KEY;
         Ok(())
     }
 
     #[inline(always)]
-    fn prefetch_insert(&self, shape: Shape, key: Hashed, stage: Lookahead) {
-        if let Lookahead::Middle = stage {
-            self.prefetch_home(shape, key, &mut Unobserved);
-        }
+    fn prefetch_insert(&self, shape: Shape, key: Hashed, _: Lookahead) -> bool {
+        self.prefetch_home(shape, key, &mut Unobserved);
+        false
     }
 
     /// Closes the gap by moving later entries back, so that churn leaves no tombstones.
@@ -250,6 +252,9 @@ impl Structure for Probing {
         if key.key == EMPTY_KEY {
             self.holds_empty_key = false;
             return true;
+        }
+        if self.used() == 0 {
+            self.reach = EMPTY_KEY;
         }
         let mut slot = self.after(gap);
         loop {

@@ -81,28 +81,33 @@ pub(crate) trait Visitor {
     fn visit<M: Map>(self, map: M) -> Self::Output;
 }
 
-/// Writes a `specialise` that tries each (key bytes, width, bucket, tag bits) in turn: first those
-/// that pin every operation, then those that pin lookups alone. Every pin compiles the measured
-/// loops once more, so the lists hold only what the suites compare.
+/// Writes a `specialise` that tries each (key bytes, width, bucket, tag bits) in turn. Those under
+/// `all` pin every operation, and lookups further for each width in brackets. The others pin lookups
+/// alone. Every pin compiles the measured loops once more, so the lists hold only what the suites
+/// compare and `auto` chooses.
 macro_rules! pins {
-    (all: $(($($all:tt),*))*; lookups: $(($($lookups:tt),*))*) => {
+    (
+        all: $(($key:tt, $width:tt, $bucket:tt, $tag:tt) $([$($exact:tt)*])?)*;
+        lookups: $(($($lookups:tt),*))*
+    ) => {
         fn specialise<S: $crate::table::registry::Structure, V: $crate::table::registry::Visitor>(
-            table: S,
+            mut table: S,
             visitor: V,
         ) -> V::Output {
-            use $crate::table::{map::Pinned, shape};
-            $(
-                let table = match Pinned::<S, shape::Pin<$($all),*>, shape::Pin<$($all),*>>::new(table) {
-                    Ok(pinned) => return visitor.visit(pinned),
-                    Err(table) => table,
+            use $crate::table::{map::Pinned, shape, shape::Pin};
+            macro_rules! offer {
+                ($for_lookups:ty, $for_changes:ty) => {
+                    table = match Pinned::<S, $for_lookups, $for_changes>::new(table) {
+                        Ok(pinned) => return visitor.visit(pinned),
+                        Err(table) => table,
+                    }
                 };
-            )*
+            }
             $(
-                let table = match Pinned::<S, shape::Pin<$($lookups),*>, shape::Unpinned>::new(table) {
-                    Ok(pinned) => return visitor.visit(pinned),
-                    Err(table) => table,
-                };
+                $($(offer!(Pin<$key, $exact, $bucket, $tag>, Pin<$key, $width, $bucket, $tag>);)*)?
+                offer!(Pin<$key, $width, $bucket, $tag>, Pin<$key, $width, $bucket, $tag>);
             )*
+            $(offer!(Pin<$($lookups),*>, shape::Unpinned);)*
             visitor.visit(Pinned::unpinned(table))
         }
     };
@@ -170,7 +175,8 @@ pub(super) trait Structure: Sized + Send + Sync + 'static {
         observer: &mut impl Observer,
     ) -> Result<(), InsertError>;
 
-    fn prefetch_insert(&self, shape: Shape, key: Hashed, stage: Lookahead);
+    /// False if later stages have nothing to add.
+    fn prefetch_insert(&self, shape: Shape, key: Hashed, stage: Lookahead) -> bool;
 
     fn remove(&mut self, shape: Shape, key: Hashed, observer: &mut impl Observer) -> bool;
 }

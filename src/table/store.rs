@@ -95,6 +95,13 @@ impl<'a> View<'a> {
         // builds check each one.
         unsafe { array.bytes_at(extent.start, extent.len) }
     }
+
+    /// The bytes of `entry` after its key.
+    #[inline(always)]
+    pub fn value(self, entry: Extent) -> &'a [u8] {
+        // SAFETY: an entry is never narrower than its key.
+        unsafe { self.bytes(entry).get_unchecked(self.shape.key_bytes..) }
+    }
 }
 
 /// Prefetches every line of `bytes`. Those that are `aligned` to their length need no prefetch for

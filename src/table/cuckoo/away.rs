@@ -64,7 +64,10 @@ impl Away {
         let (bit, largest) = field(view.shape, key);
         if L::HOLDS_FILTER {
             let head = view.bytes(L::head(view.shape, first));
-            return u32::from(head[head.len() - 1]) >> bit & 1 == 1;
+            // SAFETY: this reads through a reference. It is volatile because the compiler would
+            // otherwise take the byte from the tags' vector, by way of the stack, on every lookup.
+            let filter = unsafe { std::ptr::read_volatile(&head[head.len() - 1]) };
+            return u32::from(filter) >> bit & 1 == 1;
         }
         let counts = &self.counts[first * COUNTS_BYTES..][..COUNTS_BYTES];
         observer.touch(counts);

@@ -10,11 +10,11 @@ use std::mem::{MaybeUninit, swap};
 
 use super::{Cuckoo, enter_bucket, get_in_overflow};
 use crate::table::hash::Hashed;
-use crate::table::layout::Bucketing;
+use crate::table::layout::{Bucketing, holds};
 use crate::table::matching::Slots;
-use crate::table::observe::{Event, Observer};
+use crate::table::observe::{Event, Observer, Unobserved};
 use crate::table::shape::{Place, Shape};
-use crate::table::store::prefetch_all;
+use crate::table::store::{Extent, PREFETCH_STEP, prefetch_all};
 
 /// Keys started in a round, and so the distance between a prefetch and its use.
 const ROUND: usize = 32;
@@ -27,42 +27,69 @@ const CAPACITY: usize = 4 * ROUND;
 struct Job {
     key: u64,
     position: usize,
-    bucket: u32,
-    /// The candidates still to check, once the bucket has been matched.
-    slots: Slots,
+    /// The start of the entry that it waits for, or the bucket that it has left.
+    at: usize,
+}
+
+/// The bucket left by a key that has only passed a gate.
+const GATE: usize = usize::MAX;
+
+/// The fields of jobs, apart, so that one index reaches each with no multiplication.
+struct Columns {
+    keys: [MaybeUninit<u64>; CAPACITY + 1],
+    positions: [MaybeUninit<usize>; CAPACITY + 1],
+    ats: [MaybeUninit<usize>; CAPACITY + 1],
 }
 
 struct Queue<'a> {
-    jobs: &'a mut [MaybeUninit<Job>; CAPACITY + 1],
+    columns: &'a mut Columns,
     len: usize,
 }
 
 impl Queue<'_> {
     #[inline(always)]
     fn push_if(&mut self, wanted: bool, job: Job) {
-        debug_assert!(self.len <= CAPACITY);
         // SAFETY: each key in flight is in at most one queue, and at most `CAPACITY` are in flight.
-        unsafe { self.jobs.get_unchecked_mut(self.len) }.write(job);
+        unsafe { std::hint::assert_unchecked(self.len <= CAPACITY) };
+        self.columns.keys[self.len].write(job.key);
+        self.columns.positions[self.len].write(job.position);
+        self.columns.ats[self.len].write(job.at);
         self.len += usize::from(wanted);
     }
 
     #[inline(always)]
-    fn jobs(&self) -> &[Job] {
+    fn get(&self, index: usize) -> Option<Job> {
+        let Columns { keys, positions, ats } = &*self.columns;
         // SAFETY: `push_if` has written every job below `len`.
-        unsafe { self.jobs.get_unchecked(..self.len).assume_init_ref() }
+        (index < self.len).then(|| unsafe {
+            Job {
+                key: keys.get_unchecked(index).assume_init(),
+                position: positions.get_unchecked(index).assume_init(),
+                at: ats.get_unchecked(index).assume_init(),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn jobs(&self) -> impl Iterator<Item = Job> {
+        (0..self.len).map_while(|index| self.get(index))
     }
 }
 
 /// The lookups in flight, by what they wait for.
 struct Waiting<'a> {
-    /// For the entry of their lowest candidate.
     entries: Queue<'a>,
-    /// For the bucket after `Job::bucket`: the second, or the first after a gate.
     buckets: Queue<'a>,
 }
 
-/// The `Job::bucket` of a key that has only passed the gate.
-const GATE: u32 = u32::MAX;
+/// A key that has come to one of its buckets.
+#[derive(Clone, Copy)]
+struct Visit {
+    key: Hashed,
+    position: usize,
+    bucket: usize,
+    is_first: bool,
+}
 
 impl<L: Bucketing> Cuckoo<L> {
     #[inline(always)]
@@ -75,12 +102,16 @@ impl<L: Bucketing> Cuckoo<L> {
         observer: &mut O,
     ) {
         let view = self.store.view(shape);
-        let mut storage = [[MaybeUninit::uninit(); CAPACITY + 1]; 4];
+        let mut storage = [(); 4].map(|()| Columns {
+            keys: [MaybeUninit::uninit(); _],
+            positions: [MaybeUninit::uninit(); _],
+            ats: [MaybeUninit::uninit(); _],
+        });
         let [entries, buckets, next_entries, next_buckets] =
-            storage.each_mut().map(|jobs| Queue { jobs, len: 0 });
+            storage.each_mut().map(|columns| Queue { columns, len: 0 });
         let mut due = Waiting { entries, buckets };
         let mut next = Waiting { entries: next_entries, buckets: next_buckets };
-        let mut started = [Hashed { key: 0, hash: 0 }; ROUND];
+        let (mut keys, mut hashes) = ([0; ROUND], [0; ROUND]);
         let (mut drawn, mut to_match) = (0, 0);
 
         loop {
@@ -90,66 +121,53 @@ impl<L: Bucketing> Cuckoo<L> {
                 return;
             }
             observer.note(Event::Step);
-            let first_position = drawn - to_match;
-            for turn in 0..to_start.max(to_match).max(due.entries.len) {
+            for turn in 0..to_start.max(to_match).min(ROUND) {
                 if turn < to_match {
-                    let key = started[turn % ROUND];
-                    let position = first_position + turn;
-                    if !L::GATED {
-                        self.match_bucket(
-                            shape,
-                            key,
-                            position,
-                            shape.first(key),
-                            true,
-                            &mut next,
-                            observer,
-                        );
-                    } else {
+                    let (key, position) =
+                        (Hashed { key: keys[turn], hash: hashes[turn] }, drawn - to_match + turn);
+                    if L::GATED {
                         let passed = L::admits(view, key, observer) | self.overflow_may_hold(key);
-                        next.buckets.push_if(
-                            passed,
-                            Job { key: key.key, position, bucket: GATE, slots: Slots::NONE },
-                        );
+                        next.buckets.push_if(passed, Job { key: key.key, position, at: GATE });
+                    } else {
+                        let visit =
+                            Visit { key, position, bucket: shape.first(key), is_first: true };
+                        self.match_bucket(shape, visit, &mut next, observer);
                     }
                 }
                 if turn < to_start {
                     let key = shape.hasher.hashed(next_key());
-                    started[turn % ROUND] = key;
+                    (keys[turn], hashes[turn]) = (key.key, key.hash);
                     if L::GATED {
                         prefetch_all(view.bytes(L::gate(shape, key)), true, observer);
                     } else {
                         L::prefetch_head(view, shape.first(key), observer);
                     }
                 }
-                if let Some(&job) = due.entries.jobs().get(turn) {
-                    self.check_entry(shape, job, &mut next, &mut found, observer);
+            }
+            for job in due.entries.jobs() {
+                let entry = Extent::entries(job.at, shape.width);
+                if holds::<L>(view, entry, job.key, observer) {
+                    found(job.position, self.value(shape, entry));
+                } else {
+                    let (visit, rest) = self.after_false_match(job);
+                    self.queue(shape, visit, rest, &mut next, observer);
                 }
             }
             for job in due.buckets.jobs() {
                 let key = shape.hasher.hashed(job.key);
-                let first = L::GATED && job.bucket == GATE;
-                if first
-                    || (job.bucket as usize == shape.first(key)
-                        && shape.second(key) != shape.first(key))
-                {
-                    let bucket = if first { shape.first(key) } else { shape.second(key) };
-                    self.match_bucket(shape, key, job.position, bucket, first, &mut next, observer);
+                if let Some(visit) = Self::next_visit(shape, job) {
+                    self.match_bucket(shape, visit, &mut next, observer);
                 } else if self.overflow_may_hold(key)
-                    && let Some(value) = get_in_overflow(&self.overflow, key, observer)
+                    && let Some(value) = get_in_overflow(&self.overflow, shape, key, observer)
                 {
                     found(job.position, value);
                 }
             }
             observer.note(Event::Step);
             for job in next.buckets.jobs() {
-                let key = shape.hasher.hashed(job.key);
-                let first = L::GATED && job.bucket == GATE;
-                L::prefetch_head(
-                    view,
-                    if first { shape.first(key) } else { shape.second(key) },
-                    observer,
-                );
+                if let Some(visit) = Self::next_visit(shape, job) {
+                    L::prefetch_head(view, visit.bucket, observer);
+                }
             }
             (due.entries.len, due.buckets.len) = (0, 0);
             swap(&mut due, &mut next);
@@ -157,103 +175,82 @@ impl<L: Bucketing> Cuckoo<L> {
         }
     }
 
-    /// Matches `key` in a bucket that has arrived, and queues it for whatever comes next.
+    /// Where a job goes from the bucket that it has left, unless only overflow remains.
     #[inline(always)]
-    #[expect(clippy::too_many_arguments, reason = "a struct would have to stay in memory")]
+    fn next_visit(shape: Shape, job: Job) -> Option<Visit> {
+        let key = shape.hasher.hashed(job.key);
+        let is_first = L::GATED && job.at == GATE;
+        let bucket = if is_first { shape.first(key) } else { shape.second(key) };
+        (bucket != job.at).then_some(Visit { key, position: job.position, bucket, is_first })
+    }
+
+    #[inline(always)]
     fn match_bucket(
         &self,
         shape: Shape,
-        key: Hashed,
-        position: usize,
-        bucket: usize,
-        is_first: bool,
+        visit: Visit,
         next: &mut Waiting<'_>,
         observer: &mut impl Observer,
     ) {
         enter_bucket(observer);
-        let slots = L::candidates(self.store.view(shape), bucket, key, observer);
-        let job = Job { key: key.key, position, bucket: bucket as u32, slots };
-        self.queue_entry(shape, job, next, observer);
-        let goes_on = self.goes_on(shape, key, bucket, is_first, observer);
-        next.buckets.push_if(!slots.any() & goes_on, job);
+        let slots = L::candidates(self.store.view(shape), visit.bucket, visit.key, observer);
+        self.queue(shape, visit, slots, next, observer);
     }
 
-    /// Whether a key that is not in `bucket` may still be held.
+    /// Queues a key for the lowest of its candidate `slots` or, with none, for its next bucket.
     #[inline(always)]
-    fn goes_on(
+    fn queue<O: Observer>(
         &self,
         shape: Shape,
-        key: Hashed,
-        bucket: usize,
-        is_first: bool,
-        observer: &mut impl Observer,
-    ) -> bool {
-        if is_first {
-            self.away.may_include::<L>(self.store.view(shape), bucket, key, observer)
-        } else {
-            self.overflow_may_hold(key)
-        }
-    }
-
-    /// Prefetches and queues the job's lowest candidate, if it has one.
-    #[inline(always)]
-    fn queue_entry<O: Observer>(
-        &self,
-        shape: Shape,
-        job: Job,
+        visit: Visit,
+        slots: Slots,
         next: &mut Waiting<'_>,
         observer: &mut O,
     ) {
-        let wanted = job.slots.any();
-        next.entries.push_if(wanted, job);
-        // The search has fetched an inline entry already, unless it runs past its key's line.
-        if L::MATCHES_KEYS
-            && L::entries_aligned(shape)
-            && shape.width <= crate::table::store::PREFETCH_STEP
-        {
-            return;
-        }
-        if O::WATCHING && !wanted {
-            return;
-        }
-        // With no candidate, the table's first entry stands in, and stays cached.
+        let Visit { key, position, bucket, is_first } = visit;
         let view = self.store.view(shape);
-        let place =
-            Place { bucket: job.bucket as usize, slot: job.slots.0.trailing_zeros() as usize };
-        let place = select_unpredictable(wanted, place, Place { bucket: 0, slot: 0 });
-        observer.note(Event::Step);
-        prefetch_all(
-            view.bytes(L::entry(view, place, observer)),
-            L::entries_aligned(shape),
-            observer,
-        );
+        // With no candidate, the last slot gives an address and the first entry, which stays cached,
+        // is prefetched. A trace leaves that out.
+        if slots.any() || !O::WATCHING {
+            observer.note(Event::Step);
+            let slot = (slots.0 | 1 << (shape.bucket - 1)).trailing_zeros() as usize;
+            let entry = L::entry(view, Place { bucket, slot }, observer);
+            next.entries.push_if(slots.any(), Job { key: key.key, position, at: entry.start });
+            let came_with_key =
+                L::MATCHES_KEYS && L::entries_aligned(shape) && shape.width <= PREFETCH_STEP;
+            if !came_with_key {
+                let start = select_unpredictable(slots.any(), entry.start, 0);
+                prefetch_all(
+                    view.bytes(Extent { start, ..entry }),
+                    L::entries_aligned(shape),
+                    observer,
+                );
+            }
+        }
+        let goes_on = match is_first {
+            true => self.away.may_include::<L>(view, bucket, key, observer),
+            false => self.overflow_may_hold(key),
+        };
+        next.buckets.push_if(!slots.any() & goes_on, Job { key: key.key, position, at: bucket });
     }
 
-    /// Reads the entry that a job waited for. Nearly always that ends the job.
-    #[inline(always)]
-    fn check_entry<'a>(
-        &'a self,
-        shape: Shape,
-        mut job: Job,
-        next: &mut Waiting<'_>,
-        found: &mut impl FnMut(usize, &'a [u8]),
-        observer: &mut impl Observer,
-    ) {
-        let bucket = job.bucket as usize;
-        let Some(slot) = job.slots.next() else { return };
-        let view = self.store.view(shape);
-        if let Some(entry) =
-            crate::table::layout::confirm::<L>(view, Place { bucket, slot }, job.key, observer)
-        {
-            found(job.position, self.value(shape, entry));
-        } else if job.slots.any() {
-            self.queue_entry(shape, job, next, observer);
-        } else {
-            let key = shape.hasher.hashed(job.key);
-            next.buckets.push_if(
-                self.goes_on(shape, key, bucket, bucket == shape.first(key), observer),
-                job,
-            );
+    /// The visit that led `job` to another key's entry, and the candidates after that one. Working
+    /// these out again in the rare case keeps every other job small.
+    #[inline(never)]
+    fn after_false_match(&self, job: Job) -> (Visit, Slots) {
+        let (shape, view) = (self.shape, self.store.view(self.shape));
+        let key = shape.hasher.hashed(job.key);
+        for (bucket, is_first) in [(shape.first(key), true), (shape.second(key), false)] {
+            let mut rest = L::candidates(view, bucket, key, &mut Unobserved);
+            if rest
+                .find(|&slot| {
+                    L::entry(view, Place { bucket, slot }, &mut Unobserved).start == job.at
+                })
+                .is_some()
+            {
+                return (Visit { key, position: job.position, bucket, is_first }, rest);
+            }
         }
+        unreachable!("the entry was a candidate")
     }
 }

@@ -1,17 +1,16 @@
 //! Placing a key whose first bucket is full: the insertion rule, then a chain of kicks.
 
 use super::away::Change;
-use super::full_bucket::{Residents, random_slot};
+use super::full_bucket::Residents;
 use super::marks::Mark;
 use super::{Cuckoo, Placed};
 use crate::table::hash::Hashed;
 use crate::table::kick::{Ages, FullBucket, Victim};
 use crate::table::layout::inline::EMPTY_KEY;
 use crate::table::layout::{Bucketing, read_tag, write_tag};
-use crate::table::observe::{Event, Observer, Unobserved};
-use crate::table::registry::{Lookahead, Structure};
+use crate::table::observe::{Event, Observer};
+use crate::table::registry::Structure;
 use crate::table::shape::{Place, Shape};
-use crate::table::store::prefetch_all;
 use crate::table::{Design, InsertError, KickLimit};
 use crate::terms::{Filter, InsertRule};
 
@@ -38,13 +37,13 @@ enum Ruling {
 }
 
 impl<L: Bucketing> Cuckoo<L> {
-    /// Places the fresh key in `hand`, given its first bucket's lowest `vacancy`. On an error every
+    /// Places the fresh key in `hand`, in `vacancy` if the insertion rule found one. On an error every
     /// other key is back in the bucket that it was in.
     #[inline(never)]
     pub(super) fn place(
         &mut self,
         hand: &mut Hand,
-        vacancy: Option<usize>,
+        vacancy: Option<Place>,
         observer: &mut impl Observer,
     ) -> Result<(), InsertError> {
         let shape = self.shape;
@@ -58,13 +57,12 @@ impl<L: Bucketing> Cuckoo<L> {
             self.overflow.reserve().map_err(|_| InsertError::OutOfMemory)?;
         }
         self.layout.stow(&mut self.store, shape, &mut hand.cargo, observer);
-        let first = shape.first(hand.key);
-        if let Some(slot) = vacancy {
-            hand.mark = self.straight_mark(hand.key, observer);
-            self.lay(Place { bucket: first, slot }, hand, observer);
+        if let Some(place) = vacancy {
+            hand.mark = self.straight_mark(place, hand.key, observer);
+            self.lay(place, hand, observer);
             return Ok(());
         }
-        if self.kick_from(first, hand, observer) {
+        if self.kick_from(shape.first(hand.key), hand, observer) {
             return Ok(());
         }
         while let Some(Placed { key, bucket }) = self.chain.pop() {
@@ -115,7 +113,7 @@ impl<L: Bucketing> Cuckoo<L> {
             if !victim.paid_for {
                 observer.note(Event::BucketRead);
             }
-            let vacancy = self.vacancy(bucket, observer);
+            let vacancy = self.vacancy(self.shape, bucket, observer);
             observer.note(Event::Step);
             observer.note(Event::Kick { guided: victim.guided, found_room: vacancy.is_some() });
             if let Some(place) = vacancy {
@@ -141,9 +139,9 @@ impl<L: Bucketing> Cuckoo<L> {
             return Ruling::Move(slot);
         }
         // A victim has just left its other bucket full, so only the fresh key can sidestep.
-        if self.rule != InsertRule::KickFirst && kicks == 0 {
+        if self.rule == InsertRule::HomeBiased && kicks == 0 {
             observer.note(Event::BucketRead);
-            let vacancy = self.vacancy(self.shape.other(key, bucket), observer);
+            let vacancy = self.vacancy(self.shape, self.shape.other(key, bucket), observer);
             observer.note(Event::Step);
             if let Some(place) = vacancy {
                 return Ruling::Sidestep(place);
@@ -153,15 +151,20 @@ impl<L: Bucketing> Cuckoo<L> {
     }
 
     #[inline(always)]
-    fn vacancy(&self, bucket: usize, observer: &mut impl Observer) -> Option<Place> {
-        let slot = L::vacancies(self.store.view(self.shape), bucket, observer).lowest()?;
+    pub(super) fn vacancy(
+        &self,
+        shape: Shape,
+        bucket: usize,
+        observer: &mut impl Observer,
+    ) -> Option<Place> {
+        let slot = L::vacancies(self.store.view(shape), bucket, observer).lowest()?;
         Some(Place { bucket, slot })
     }
 
-    /// The mark of a fresh key that has found room in its first bucket.
+    /// The mark of a fresh key that has found room in `place` with no kick.
     #[inline(always)]
-    fn straight_mark(&self, key: Hashed, observer: &mut impl Observer) -> Mark {
-        let room_behind = self.policy.buys_room_bit && {
+    fn straight_mark(&self, place: Place, key: Hashed, observer: &mut impl Observer) -> Mark {
+        let room_behind = self.policy.buys_room_bit && place.bucket == self.shape.first(key) && {
             observer.note(Event::BucketRead);
             observer.note(Event::BitRead);
             L::vacancies(self.store.view(self.shape), self.shape.second(key), observer).any()
@@ -176,7 +179,7 @@ impl<L: Bucketing> Cuckoo<L> {
         key: Hashed,
         observer: &mut impl Observer,
     ) {
-        let mark = self.straight_mark(key, observer);
+        let mark = self.straight_mark(place, key, observer);
         self.marks.set(self.shape, place, mark, observer);
     }
 
@@ -215,7 +218,7 @@ impl<L: Bucketing> Cuckoo<L> {
         L::occupy(&mut self.store, shape, place, key, observer);
         let mark = if self.policy.ages == Ages::SinceArrival { self.marks.fresh() } else { mark };
         self.marks.set(shape, place, mark, observer);
-        self.count_if_away(key, place.bucket, Change::Remember, observer);
+        self.count_if_away(self.shape, key, place.bucket, Change::Remember, observer);
         self.settle(shape, place, observer);
     }
 
@@ -227,21 +230,22 @@ impl<L: Bucketing> Cuckoo<L> {
         let cell = self.store.write(L::cell(self.shape, place), observer);
         let len = cell.len();
         cell.swap_with_slice(&mut hand.cargo[..len]);
-        self.count_if_away(victim, place.bucket, Change::Forget, observer);
+        self.count_if_away(self.shape, victim, place.bucket, Change::Forget, observer);
         self.arrive(place, hand.key, hand.mark, observer);
         (hand.key, hand.mark) = (victim, mark);
     }
 
     #[inline(always)]
-    fn count_if_away(
+    pub(super) fn count_if_away(
         &mut self,
+        shape: Shape,
         key: Hashed,
         bucket: usize,
         change: Change,
         observer: &mut impl Observer,
     ) {
-        if self.shape.filter != Filter::None && bucket != self.shape.first(key) {
-            self.away.count::<L>(&mut self.store, self.shape, key, change, observer);
+        if shape.filter != Filter::None && bucket != shape.first(key) {
+            self.away.count::<L>(&mut self.store, shape, key, change, observer);
         }
     }
 
@@ -276,55 +280,5 @@ impl<L: Bucketing> Cuckoo<L> {
             write_tag::<L>(&mut self.store, shape, place, *tag, observer);
             self.marks.set(shape, place, hand.mark, observer);
         }
-    }
-
-    /// Fetches what an insertion of `key` is likely to need, as far as a random first kick.
-    #[inline(always)]
-    pub(super) fn prefetch_for_insert(&self, shape: Shape, key: Hashed, stage: Lookahead) {
-        let view = self.store.view(shape);
-        let first = shape.first(key);
-        let prefetch_cell = |place| {
-            prefetch_all(
-                view.bytes(L::cell(shape, place)),
-                L::entries_aligned(shape),
-                &mut Unobserved,
-            )
-        };
-        let victim = Place { bucket: first, slot: random_slot(shape, key, 0) };
-        match stage {
-            Lookahead::Far => {
-                L::prefetch_head(view, first, &mut Unobserved);
-                if L::GATED {
-                    prefetch_all(view.bytes(L::gate(shape, key)), true, &mut Unobserved);
-                } else if shape.filter == Filter::None {
-                    L::prefetch_head(view, shape.second(key), &mut Unobserved);
-                }
-            }
-            Lookahead::Middle => match L::vacancies(view, first, &mut Unobserved).lowest() {
-                Some(slot) => prefetch_cell(Place { bucket: first, slot }),
-                None => {
-                    prefetch_cell(victim);
-                    L::prefetch_head(view, shape.second(key), &mut Unobserved);
-                    self.away.prefetch(shape, first);
-                }
-            },
-            Lookahead::Near if L::vacancies(view, first, &mut Unobserved).any() => {}
-            Lookahead::Near => self.prefetch_displacement(key, victim),
-        }
-    }
-
-    #[inline(never)]
-    fn prefetch_displacement(&self, key: Hashed, victim: Place) {
-        let (shape, view) = (self.shape, self.store.view(self.shape));
-        if self.rule != InsertRule::KickFirst
-            && let Some(place) = self.vacancy(shape.second(key), &mut Unobserved)
-        {
-            return prefetch_all(view.bytes(L::cell(shape, place)), false, &mut Unobserved);
-        }
-        let moved = self.resident(victim, &mut Unobserved);
-        let bucket = shape.other(moved, victim.bucket);
-        L::prefetch_head(view, bucket, &mut Unobserved);
-        let next_victim = Place { bucket, slot: random_slot(shape, moved, 1) };
-        prefetch_all(view.bytes(L::cell(shape, next_victim)), false, &mut Unobserved);
     }
 }

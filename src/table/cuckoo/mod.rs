@@ -4,6 +4,7 @@ mod away;
 mod batch;
 mod chain;
 mod full_bucket;
+mod lookahead;
 mod marks;
 
 use std::collections::VecDeque;
@@ -15,8 +16,8 @@ use marks::Marks;
 
 use super::hash::Hashed;
 use super::kick::Policy;
-use super::layout::Bucketing;
 use super::layout::inline::EMPTY_KEY;
+use super::layout::{Bucketing, rarely};
 use super::matching::Slots;
 use super::memory::Span;
 use super::observe::{Event, Observer, Unobserved, addresses};
@@ -91,7 +92,7 @@ impl<L: Bucketing> Cuckoo<L> {
 
     #[inline(always)]
     fn value(&self, shape: Shape, entry: Extent) -> &[u8] {
-        self.store.view(shape).bytes(value_of(shape, entry))
+        self.store.view(shape).value(entry)
     }
 
     /// The slots of `bucket` that are in use.
@@ -107,21 +108,17 @@ fn enter_bucket(observer: &mut impl Observer) {
     observer.note(Event::BucketRead);
 }
 
+/// Inlined though rare: a call would make the loop around it keep its variables on the stack.
 #[inline(always)]
-fn value_of(shape: Shape, entry: Extent) -> Extent {
-    Extent { start: entry.start + shape.key_bytes, len: shape.width - shape.key_bytes, ..entry }
-}
-
-/// Out of line, like the two below, so that tables with no overflow keep their loops small.
-#[cold]
-#[inline(never)]
 fn get_in_overflow<'a>(
     overflow: &'a Probing,
+    shape: Shape,
     key: Hashed,
     observer: &mut impl Observer,
 ) -> Option<&'a [u8]> {
+    rarely();
     enter_overflow(observer);
-    overflow.get(overflow.shape(), key, observer)
+    overflow.get(shape, key, observer)
 }
 
 #[cold]
@@ -142,6 +139,7 @@ fn remove_in_overflow(overflow: &mut Probing, key: Hashed, observer: &mut impl O
     overflow.remove(overflow.shape(), key, observer)
 }
 
+#[inline(always)]
 fn enter_overflow(observer: &mut impl Observer) {
     observer.note(Event::Step);
     observer.note(Event::OverflowRead);
@@ -239,10 +237,7 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
     fn get(&self, shape: Shape, key: Hashed, observer: &mut impl Observer) -> Option<&[u8]> {
         match self.locate(shape, key, observer) {
             Outcome::Found(_, entry) => Some(self.value(shape, entry)),
-            // Restating the length lets the caller's code for one width serve both paths.
-            Outcome::TryOverflow => {
-                get_in_overflow(&self.overflow, key, observer)?.get(..shape.width - shape.key_bytes)
-            }
+            Outcome::TryOverflow => get_in_overflow(&self.overflow, shape, key, observer),
             Outcome::Absent => None,
         }
     }
@@ -255,7 +250,9 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
         observer: &mut impl Observer,
     ) -> Option<&mut [u8]> {
         match self.locate(shape, key, observer) {
-            Outcome::Found(_, entry) => Some(self.store.write(value_of(shape, entry), observer)),
+            Outcome::Found(_, entry) => {
+                Some(&mut self.store.write(entry, observer)[shape.key_bytes..])
+            }
             Outcome::TryOverflow => get_mut_in_overflow(&mut self.overflow, key, observer),
             Outcome::Absent => None,
         }
@@ -283,17 +280,20 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
     ) -> Result<(), InsertError> {
         self.marks.tick();
         enter_bucket(observer);
-        let bucket = shape.first(key);
-        let vacancy = L::vacancies(self.store.view(shape), bucket, observer).lowest();
+        let mut vacancy = self.vacancy(shape, shape.first(key), observer);
+        if vacancy.is_none() && self.rule == InsertRule::TrySecond {
+            enter_bucket(observer);
+            vacancy = self.vacancy(shape, shape.second(key), observer);
+        }
         observer.note(Event::Step);
         match vacancy {
-            Some(slot) if !(L::INDIRECT || (L::MATCHES_KEYS && key.key == EMPTY_KEY)) => {
-                let place = Place { bucket, slot };
+            Some(place) if !(L::INDIRECT || (L::MATCHES_KEYS && key.key == EMPTY_KEY)) => {
                 write(shape.write_key(self.store.write(L::cell(shape, place), observer), key.key));
                 L::occupy(&mut self.store, shape, place, key, observer);
                 if self.marks.kept() {
                     self.mark_straight_placement(place, key, observer);
                 }
+                self.count_if_away(shape, key, place.bucket, away::Change::Remember, observer);
                 self.settle(shape, place, observer);
             }
             _ => {
@@ -307,8 +307,8 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
     }
 
     #[inline(always)]
-    fn prefetch_insert(&self, shape: Shape, key: Hashed, stage: Lookahead) {
-        self.prefetch_for_insert(shape, key, stage);
+    fn prefetch_insert(&self, shape: Shape, key: Hashed, stage: Lookahead) -> bool {
+        self.prefetch_for_insert(shape, key, stage)
     }
 
     #[inline(always)]

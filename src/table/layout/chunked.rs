@@ -19,7 +19,7 @@ fn chunk_bytes(shape: Shape) -> usize {
 unsafe impl Bucketing for Chunked {
     const HOLDS_FILTER: bool = true;
 
-    pins! { all: ; lookups: (4, ANY, 7, 8) (4, ANY, 8, 8) (8, ANY, 8, 8) (8, ANY, 14, 8) }
+    pins! { all: (4, 8, 7, 8); lookups: (4, 4, 12, 8) (4, ANY, 8, 8) (8, ANY, 8, 8) (8, ANY, 14, 8) }
 
     fn sizes(shape: Shape) -> Sizes {
         Sizes { tags: 0, entries: shape.buckets * chunk_bytes(shape) }

@@ -12,7 +12,12 @@ pub(in crate::table) struct Filtered;
 unsafe impl Bucketing for Filtered {
     const HOLDS_FILTER: bool = true;
 
-    pins! { all: (4, ANY, 15, 8) (8, ANY, 15, 8); lookups: (4, ANY, 8, 8) (8, ANY, 8, 8) }
+    pins! {
+        all:
+            (4, ANY, 7, 8) [8] (4, ANY, 15, 8) [8] (8, ANY, 7, 16)
+            (8, ANY, 7, 8) [16 24 32 64 128] (8, ANY, 15, 8) [16 24 32 64 128];
+        lookups: (4, ANY, 7, 16) (4, ANY, 8, 8) (8, ANY, 8, 8)
+    }
 
     fn sizes(shape: Shape) -> Sizes {
         Sizes { tags: shape.buckets * shape.header_bytes(), entries: shape.slots() * shape.width }

@@ -40,9 +40,9 @@ unsafe impl Bucketing for Inline {
     const MATCHES_KEYS: bool = true;
 
     pins! {
-        all: (8, 32, 8, ANY);
+        all: (4, 8, 8, ANY) (8, 32, 8, ANY);
         lookups:
-            (4, 4, 4, ANY) (4, 4, 8, ANY) (4, 4, 16, ANY) (4, 8, 4, ANY) (4, 8, 8, ANY) (4, 8, 16, ANY)
+            (4, 4, 4, ANY) (4, 4, 8, ANY) (4, 4, 16, ANY) (4, 8, 4, ANY) (4, 8, 16, ANY)
             (4, 12, 8, ANY) (8, 16, 4, ANY) (8, 16, 8, ANY)
             (8, ANY, 2, ANY) (8, ANY, 4, ANY) (8, ANY, 8, ANY) (8, ANY, 16, ANY) (8, ANY, 32, ANY)
     }

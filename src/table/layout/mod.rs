@@ -96,7 +96,14 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
         key: Hashed,
         observer: &mut impl Observer,
     ) -> Option<(usize, Extent)> {
-        for slot in Self::candidates(view, bucket, key, observer) {
+        let mut slots = Self::candidates(view, bucket, key, observer);
+        // The first candidate is nearly always the last, so it stays outside the loop.
+        let slot = slots.next()?;
+        if let Some(entry) = confirm::<Self>(view, Place { bucket, slot }, key.key, observer) {
+            return Some((slot, entry));
+        }
+        rarely();
+        for slot in slots {
             if let Some(entry) = confirm::<Self>(view, Place { bucket, slot }, key.key, observer) {
                 return Some((slot, entry));
             }
@@ -172,9 +179,15 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
     }
 }
 
+/// Tells the compiler that the path which calls it is seldom taken.
+#[cold]
+#[inline(always)]
+pub(super) fn rarely() {}
+
 #[inline(always)]
 fn tag(shape: Shape, key: Hashed) -> u16 {
-    shape.raw_tag(key).max(EMPTY + 1)
+    let raw = u64::from(shape.raw_tag(key));
+    (raw + u64::from(raw == u64::from(EMPTY))) as u16
 }
 
 #[inline(always)]
@@ -209,23 +222,34 @@ pub(super) fn write_tag<L: Bucketing>(
 
 /// The entry of a candidate slot, if it holds `key`.
 #[inline(always)]
-pub(super) fn confirm<L: Bucketing>(
+fn confirm<L: Bucketing>(
     view: View<'_>,
     place: Place,
     key: u64,
     observer: &mut impl Observer,
 ) -> Option<Extent> {
-    let extent = L::entry(view, place, observer);
+    let entry = L::entry(view, place, observer);
+    holds::<L>(view, entry, key, observer).then_some(entry)
+}
+
+/// Whether the entry of a candidate slot holds `key`.
+#[inline(always)]
+pub(super) fn holds<L: Bucketing>(
+    view: View<'_>,
+    entry: Extent,
+    key: u64,
+    observer: &mut impl Observer,
+) -> bool {
     if L::MATCHES_KEYS {
-        return Some(extent);
+        return true;
     }
-    let entry = view.bytes(extent);
+    let held = view.bytes(Extent { len: view.shape.key_bytes, ..entry });
     observer.note(Event::Step);
-    observer.charge(entry);
-    observer.touch(&entry[..view.shape.key_bytes]);
-    if view.shape.key_of(entry) == key {
-        return Some(extent);
+    observer.charge(view.bytes(entry));
+    observer.touch(held);
+    let equal = view.shape.key_of(held) == key;
+    if !equal {
+        observer.note(Event::FalseMatch);
     }
-    observer.note(Event::FalseMatch);
-    None
+    equal
 }

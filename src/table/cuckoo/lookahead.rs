@@ -1,0 +1,63 @@
+//! Fetching what an insertion will need while earlier ones are still being made.
+
+use super::Cuckoo;
+use super::full_bucket::random_slot;
+use crate::table::hash::Hashed;
+use crate::table::layout::Bucketing;
+use crate::table::observe::Unobserved;
+use crate::table::registry::Lookahead;
+use crate::table::shape::{Place, Shape};
+use crate::table::store::prefetch_all;
+use crate::terms::{Filter, InsertRule};
+
+impl<L: Bucketing> Cuckoo<L> {
+    /// One stage for `key`, which reaches as far as the second of two random kicks. False if later
+    /// stages have nothing to add.
+    #[inline(always)]
+    pub(super) fn prefetch_for_insert(&self, shape: Shape, key: Hashed, stage: Lookahead) -> bool {
+        let view = self.store.view(shape);
+        let first = shape.first(key);
+        let prefetch_cell = |place| {
+            prefetch_all(
+                view.bytes(L::cell(shape, place)),
+                L::entries_aligned(shape),
+                &mut Unobserved,
+            )
+        };
+        let victim = || Place { bucket: first, slot: random_slot(shape, key, 0) };
+        let tries_second = self.rule != InsertRule::KickFirst;
+        match stage {
+            Lookahead::Far => {
+                L::prefetch_head(view, first, &mut Unobserved);
+                if L::GATED {
+                    prefetch_all(view.bytes(L::gate(shape, key)), true, &mut Unobserved);
+                } else if shape.filter == Filter::None {
+                    // With no filter, the search for the key reads both buckets.
+                    L::prefetch_head(view, shape.second(key), &mut Unobserved);
+                }
+            }
+            Lookahead::Middle => {
+                if let Some(place) = self.vacancy(shape, first, &mut Unobserved) {
+                    prefetch_cell(place);
+                    return false;
+                }
+                L::prefetch_head(view, shape.second(key), &mut Unobserved);
+                self.away.prefetch(shape, first);
+                prefetch_cell(victim());
+            }
+            Lookahead::Near => {
+                if tries_second
+                    && let Some(place) = self.vacancy(shape, shape.second(key), &mut Unobserved)
+                {
+                    prefetch_cell(place);
+                    return false;
+                }
+                let moved = self.resident(victim(), &mut Unobserved);
+                let bucket = shape.other(moved, first);
+                L::prefetch_head(view, bucket, &mut Unobserved);
+                prefetch_cell(Place { bucket, slot: random_slot(shape, moved, 1) });
+            }
+        }
+        true
+    }
+}
