@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::ops::RangeInclusive;
 
 use self::findings::{Finding, Status};
-use super::{Usage, values};
+use super::{Usage, case_flags, values};
 use crate::machine::calibration::Calibrator;
 use crate::machine::{self, Host, MachineError, memory};
 use crate::meter::clock::{self, Timed};
@@ -28,8 +28,8 @@ const LEAST_MEMORY: Bytes = Bytes::mib(32);
 #[command(allow_negative_numbers = true)]
 pub struct Args {
     /// The CPU to examine [default: the one that `run` would choose]
-    #[arg(long, value_name = "N", value_parser = values::count(0..=1023))]
-    core: Option<u64>,
+    #[arg(long, value_name = "N", value_parser = case_flags::small(0..=65_535))]
+    core: Option<usize>,
     /// The size of the last-level cache, if the kernel's is missing or wrong (64KiB to 16GiB)
     #[arg(long, value_name = "SIZE", value_parser = values::size(LLC_RANGE))]
     llc: Option<Bytes>,
@@ -37,7 +37,7 @@ pub struct Args {
 
 /// Prints the findings as they come. What is missing is a finding, not a failure.
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let detect = |llc| Host::detect(args.core.map(|core| core as usize), llc, None);
+    let detect = |llc| Host::detect(args.core, llc, None);
     let (host, llc_known) = match detect(args.llc) {
         Err(MachineError::UnknownLlc(_)) => (detect(Some(STAND_IN_LLC))?, false),
         Err(error) if error.is_usage() => return Err(Usage(error.to_string()).into()),
