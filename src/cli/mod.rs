@@ -12,6 +12,7 @@ mod records;
 mod report;
 mod run;
 mod schema;
+mod simulate;
 mod values;
 
 use std::ffi::OsString;
@@ -47,6 +48,9 @@ enum Verb {
     Export(export::Args),
     /// Print the JSON Schema of a record.
     Schema,
+    /// Run lookups for Callgrind to watch, and print the misses that the cache model expects.
+    #[command(hide = true)]
+    Simulate(Box<simulate::Args>),
     /// Print a shell's completion script.
     Completions {
         /// The shell to complete for.
@@ -86,6 +90,7 @@ fn dispatch(verb: Verb) -> anyhow::Result<()> {
         Verb::Report(args) => report::run(args),
         Verb::Export(args) => export::run(args),
         Verb::Schema => schema::run(),
+        Verb::Simulate(args) => simulate::run(*args),
         Verb::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.
             let mut script = Vec::new();

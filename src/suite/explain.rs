@@ -16,6 +16,9 @@ use crate::terms::{Array, Bytes, Mode, Operation, Skew};
 /// The share of a run that drift checks may take.
 const DRIFT_SHARE: f64 = 0.03;
 
+/// More traced operations than this tell the cache model little that is new.
+const MOST_TRACED: usize = 200_000;
+
 const NO_TRACE: &str = "this table has no trace";
 const LOOKUPS_ONLY: &str = "this is known only for lookups, which leave the table as it was";
 
@@ -63,7 +66,8 @@ impl Explainer {
         // In this order, because each step disturbs the caches more than the one before.
         self.sample_misses(workload, case);
         let idle_stay_ms = self.calibrator.idle_stay_ms();
-        let profile = profile::trace(workload, self.machine.line_bytes, self.budget / 8);
+        let profile =
+            profile::trace(workload, self.machine.line_bytes, MOST_TRACED, self.budget / 8);
         self.count_fetched(workload, case, profile.is_some());
         let conditions = Conditions {
             machine: &self.machine,

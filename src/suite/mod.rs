@@ -15,6 +15,7 @@ mod profile;
 mod progress;
 pub(crate) mod runner;
 mod sampling;
+pub(crate) mod simulation;
 mod specimen;
 mod standalone;
 mod subject;

@@ -16,14 +16,18 @@ use crate::terms::{Array, Bytes};
 /// Operations traced between two looks at the clock. The first such run gives the paths.
 const CHUNK: usize = 4096;
 
-const MOST_OPERATIONS: usize = 64 * CHUNK;
-
-/// Traces `workload` for at most about `time`. `None` if it has no trace.
-pub fn trace(workload: &mut dyn Workload, line_bytes: usize, time: Duration) -> Option<Profile> {
+/// Traces about `most` operations of `workload`, or as many as fit in `time`. `None` if it has no
+/// trace.
+pub fn trace(
+    workload: &mut dyn Workload,
+    line_bytes: usize,
+    most: usize,
+    time: Duration,
+) -> Option<Profile> {
     let began = Instant::now();
     let mut touched = BTreeMap::<Array, Vec<usize>>::new();
     let (mut paths, mut operations) = (Vec::new(), 0);
-    while operations == 0 || (operations < MOST_OPERATIONS && began.elapsed() < time) {
+    while operations == 0 || (operations < most && began.elapsed() < time) {
         let spans = workload.spans();
         for _ in 0..CHUNK {
             let footprint = workload.trace(&mut |_| ())?;
