@@ -1,10 +1,16 @@
 //! Tells the program how it was compiled, for the record and to refuse timing unoptimised code.
 
-use std::env;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
 use std::process::Command;
+use std::{env, fs, io};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=src");
+    let mut source = DefaultHasher::new();
+    hash_files(Path::new("src"), &mut source).expect("the source can be read");
+    println!("cargo::rustc-env=BUILD_SOURCE={:016x}", source.finish());
     let variable = |name| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
     let version = Command::new(variable("RUSTC")).arg("--version").output().expect("rustc runs");
     println!("cargo::rustc-env=BUILD_COMPILER={}", String::from_utf8_lossy(&version.stdout).trim());
@@ -18,4 +24,16 @@ fn main() {
     let opt_level = setting("opt-level=").map_or_else(|| variable("OPT_LEVEL"), str::to_owned);
     println!("cargo::rustc-env=BUILD_OPT_LEVEL={opt_level}");
     println!("cargo::rustc-env=BUILD_TARGET_CPU={}", setting("target-cpu=").unwrap_or_default());
+}
+
+fn hash_files(path: &Path, hasher: &mut impl Hasher) -> io::Result<()> {
+    if path.is_dir() {
+        let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
+        let mut paths = entries.collect::<io::Result<Vec<_>>>()?;
+        paths.sort();
+        paths.iter().try_for_each(|path| hash_files(path, hasher))?;
+    } else if path.extension().is_some_and(|extension| extension == "rs") && path.is_file() {
+        hasher.write(&fs::read(path)?);
+    }
+    Ok(())
 }

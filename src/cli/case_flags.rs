@@ -7,10 +7,9 @@ use itertools::Itertools;
 
 use super::{Usage, values};
 use crate::record::Params;
-use crate::suite::blueprint::AUTO;
+use crate::record::layouts::{AUTO, HASHBROWN};
 use crate::suite::custom::Entrant;
 use crate::suite::grid::Grid;
-use crate::suite::hashbrown::NAME as HASHBROWN;
 use crate::table::{Design, Kick, Layout};
 use crate::terms::{Bytes, Filter, InsertRule, KeySet, Mode, Operation, Skew, TagSource};
 

@@ -59,6 +59,14 @@ impl Destination {
         Ok(Self::File { path, lock })
     }
 
+    /// Where text for the user goes: standard output, unless the record has that.
+    pub fn other_output(&self) -> Box<dyn Write> {
+        match self {
+            Self::Stdout => Box::new(io::stderr()),
+            _ => Box::new(io::stdout()),
+        }
+    }
+
     /// Keeps the record so far, where it can be replaced later.
     pub fn save(&mut self, record: &Record) -> io::Result<()> {
         if let Self::File { path, lock } = self {

@@ -54,7 +54,7 @@ impl MachineFlags {
         Options {
             max_memory: self.max_memory,
             require_counters: self.require_counters,
-            custom: None,
+            ..Options::default()
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: a file per verb.
 
+mod advise;
 mod bench;
 mod case_flags;
 mod compare;
@@ -37,9 +38,11 @@ enum Verb {
     Run(Box<run::Args>),
     /// Count lines and bucket reads as the published models do. Nothing is timed.
     #[command(subcommand)]
-    Model(model::Model),
+    Model(Box<model::Model>),
     /// Say what this machine can measure, how noisy it is, and how to fix what is missing.
     Doctor(doctor::Args),
+    /// Rank designs for your own table: measured here, or predicted for a record's machine.
+    Advise(Box<advise::Args>),
     /// Set records against a baseline: ratios, changed verdicts, and a gate for CI.
     Compare(compare::Args),
     /// Write records as one self-contained HTML page.
@@ -68,6 +71,14 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     conclude(dispatch(Cli::parse_from(arguments).verb))
 }
 
+fn require_optimised() -> anyhow::Result<()> {
+    anyhow::ensure!(
+        crate::machine::is_optimised(),
+        "this build is not optimised, so its times would mean nothing: use `cargo bench` or `--release`"
+    );
+    Ok(())
+}
+
 /// Reports an error, unless it is a closed pipe, and gives the exit status.
 fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else {
@@ -84,8 +95,9 @@ fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
 fn dispatch(verb: Verb) -> anyhow::Result<()> {
     match verb {
         Verb::Run(args) => run::run(*args, None),
-        Verb::Model(model) => model::run(model),
+        Verb::Model(model) => model::run(*model),
         Verb::Doctor(args) => doctor::run(args),
+        Verb::Advise(args) => advise::run(*args),
         Verb::Compare(args) => compare::run(args),
         Verb::Report(args) => report::run(args),
         Verb::Export(args) => export::run(args),

@@ -7,10 +7,10 @@ use anyhow::{bail, ensure};
 use itertools::Itertools;
 use regex_lite::Regex;
 
-use super::Usage;
 use super::case_flags::CaseFlags;
 use super::destination::{Destination, write_page};
 use super::machine_flags::MachineFlags;
+use super::{Usage, require_optimised};
 use crate::machine::{self, Host};
 use crate::record::{Machine, Params, Record, Run};
 use crate::report::{terminal, verdicts};
@@ -81,6 +81,7 @@ pub(super) fn run(args: Args, custom: Option<Entrant>) -> anyhow::Result<()> {
     };
     let record = blank_record(&host, run, cases);
     let runner = Runner::new(&host, &record, options)?;
+    require_optimised()?;
     let destination = Destination::claim(args.json.as_deref(), &record.run.started)?;
     measure(runner, record, destination)
 }
@@ -131,15 +132,13 @@ fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
             "{name} was begun on another machine, or the kernel, its settings or the allowed CPUs have changed"
         );
     };
+    require_optimised()?;
     measure(Runner::new(&host, &record, options)?, record, destination)
 }
 
 fn measure(runner: Runner, mut record: Record, mut destination: Destination) -> anyhow::Result<()> {
     runner.run(&mut record, |record| destination.save(record))?;
-    let mut out: Box<dyn Write> = match destination {
-        Destination::Stdout => Box::new(io::stderr()),
-        _ => Box::new(io::stdout()),
-    };
+    let mut out = destination.other_output();
     // The files come first, so that a closed pipe loses nothing.
     let path = destination.finish(&record)?;
     let page = path.as_ref().map(|path| write_page(&record, path)).transpose()?;

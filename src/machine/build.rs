@@ -6,6 +6,7 @@ use crate::record::Build;
 pub fn build() -> Build {
     Build {
         version: env!("CARGO_PKG_VERSION").into(),
+        source: env!("BUILD_SOURCE").into(),
         compiler: env!("BUILD_COMPILER").into(),
         profile: env!("BUILD_PROFILE").into(),
         target: env!("BUILD_TARGET").into(),

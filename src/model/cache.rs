@@ -84,6 +84,12 @@ impl Popularity {
         Self { lines: lines as f64, classes: classes.collect() }
     }
 
+    /// `touches` an operation, spread evenly over `lines`.
+    pub fn even(touches: f64, lines: f64) -> Self {
+        let class = (touches > 0.0).then_some(Class { rate: touches / lines, touches });
+        Self { lines, classes: class.into_iter().collect() }
+    }
+
     fn lines_held(&self, cache: Geometry, stay: f64) -> f64 {
         let held = |class: &Class| {
             class.touches / class.rate * (1.0 - cache.miss_chance(class.rate, stay))

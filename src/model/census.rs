@@ -58,7 +58,7 @@ pub(super) fn keys(seed: u64) -> impl Fn(u64) -> u64 + Copy {
 
 /// Charged lines by array.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Lines {
+pub(super) struct Lines {
     pub tags: f64,
     /// With the lines of the overflow block.
     pub entries: f64,
@@ -187,25 +187,4 @@ fn look_up(
         cache_misses: sum.cache_misses / count,
         ..sum
     }
-}
-
-/// The mean lines that the line model charges a lookup.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Charged {
-    pub hit: Lines,
-    pub absent: Lines,
-}
-
-/// What `design` is charged at `load`, from one small table, whatever its own slots. `None` if that
-/// table cannot be filled so far; a large one gives up a little sooner.
-pub(crate) fn charged_lines(
-    design: &Design,
-    load: f64,
-    line_bytes: usize,
-) -> Result<Option<Charged>, ModelError> {
-    let mut small = *design;
-    small.slots = 4096;
-    let charging = Charging { line_bytes, cache_lines: None };
-    let census = build(&Plan::new(small, load)?, charging, design.seed, keys(design.seed))?.census;
-    Ok(census.map(|census| Charged { hit: census.hit.lines, absent: census.absent.lines }))
 }

@@ -13,7 +13,7 @@
 //! ```
 
 pub(crate) mod cache;
-pub(crate) mod census;
+mod census;
 mod churn;
 pub(crate) mod claims;
 mod limits;

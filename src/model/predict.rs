@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::cache::{self, Geometry, Popularity};
 use super::time::{self, Path, Supply};
-use crate::record::{Calibration, CurvePoint, Machine, SharedCache};
+use crate::record::{Calibration, Machine, Pipeline, SharedCache};
 use crate::stats;
 use crate::terms::{Array, Bytes, Mode, Pages};
 
@@ -25,10 +25,26 @@ pub struct Profile {
     pub paths: Vec<Path>,
 }
 
+impl Profile {
+    /// The same operations, spread evenly over a table `factor` times as large.
+    pub fn scaled(mut self, factor: f64, line_bytes: usize) -> Self {
+        for (array, bytes) in &mut self.sizes {
+            bytes.0 = (bytes.0 as f64 * factor) as u64;
+            let lines = bytes.0.div_ceil(line_bytes as u64) as f64;
+            self.popularity
+                .entry(*array)
+                .and_modify(|used| *used = Popularity::even(used.touches(), lines));
+        }
+        self
+    }
+}
+
 /// Where and how a workload runs.
 pub struct Conditions<'a> {
     pub machine: &'a Machine,
     pub calibration: &'a Calibration,
+    /// The calibration's own, or one that was taken nearer the time.
+    pub pipeline: Pipeline,
     /// How long other cores let a line stay in the last level. `None` if they hardly fill it.
     pub idle_stay_ms: Option<f64>,
     pub mode: Mode,
@@ -55,8 +71,8 @@ impl Conditions<'_> {
                 let shares = misses.iter().map(|level| level[&array] / used.touches());
                 (array, self.supplies(shares, profile.sizes[&array]))
             });
-            let pipeline = &self.calibration.pipeline;
-            let ns = time::lookup_ns(&profile.paths, self.mode, &supplies.collect(), pipeline);
+            let ns =
+                time::lookup_ns(&profile.paths, self.mode, &supplies.collect(), &self.pipeline);
             let last = caches.len() - 1;
             caches[last].idle_stay = self.idle_stay_ms.map_or(f64::INFINITY, |ms| ms * 1e6 / ns);
             prediction = Prediction { l1: misses[0].clone(), llc: misses[last].clone(), ns };
@@ -66,26 +82,15 @@ impl Conditions<'_> {
 
     /// The cost of a line that misses every cache, in `mode`, for an array of `bytes`.
     pub fn missed_line_ns(&self, mode: Mode, bytes: Bytes) -> f64 {
-        let curve = match self.pages {
-            Pages::Huge => &self.calibration.curve,
-            Pages::Small => &self.calibration.small_page_curve,
-        };
-        let llc = self.calibration.levels.last().cloned().unwrap_or_default();
-        let cached_ns = curve.iter().rfind(|point| point.bytes.0 <= llc.effective_bytes.0 / 2);
-        let cached_ns = cached_ns.map_or(0.0, |point| cost(point, mode));
-        let of_misses = |point: &CurvePoint| {
-            let hits = (llc.effective_bytes.0 as f64 / point.bytes.0 as f64).min(0.5);
-            let ns = (cost(point, mode) - hits * cached_ns) / (1.0 - hits);
-            match mode {
-                Mode::Dependent => {
-                    ns - self.translation_ns(point.bytes) + self.translation_ns(bytes)
-                }
-                _ => ns,
+        let costs = &self.pipeline;
+        match mode {
+            Mode::Dependent => {
+                let included = self.translation_ns(costs.pages, costs.footprint);
+                costs.dependent_ns - included + self.translation_ns(self.pages, bytes)
             }
-        };
-        let largest = curve.last().map_or(0, |point| point.bytes.0);
-        median(curve.iter().filter(|point| point.bytes.0 >= largest / 4).map(of_misses))
-            .unwrap_or(f64::NAN)
+            Mode::Independent => costs.independent_ns,
+            Mode::Batched => costs.prefetched_ns,
+        }
     }
 
     /// The cache levels, nearest first.
@@ -99,7 +104,10 @@ impl Conditions<'_> {
         let mut caches = levels.collect_vec();
         let shared = || self.calibration.drift.iter().filter_map(|point| point.llc);
         if let Some(last) = caches.last_mut() {
-            last.lines = median(shared().map(bytes_if_alone)).map_or(last.lines, lines);
+            let whole = self.machine.llc_bytes.map_or(f64::INFINITY, |bytes| bytes.0 as f64);
+            let alone = shared()
+                .map(|llc| bytes_if_alone(llc).min(whole.max(llc.effective_bytes.0 as f64)));
+            last.lines = median(alone).map_or(last.lines, lines);
             let bonus = shared().filter_map(|llc| Some(llc.reused_stay_ms? / llc.stay_ms?));
             last.reuse_bonus = median(bonus).map_or(1.0, |bonus| bonus.max(1.0));
         }
@@ -112,24 +120,26 @@ impl Conditions<'_> {
         let mut unserved = 1.0;
         for (level, missed) in self.calibration.levels.iter().zip(miss_shares) {
             let is_last = supplies.len() + 1 == self.calibration.levels.len();
-            let walk_ns = if is_last { self.translation_ns(bytes) } else { 0.0 };
+            let walk_ns = if is_last { self.translation_ns(self.pages, bytes) } else { 0.0 };
             let share = (unserved - missed).max(0.0);
             unserved -= share;
             let latency_ns = level.latency_ns + walk_ns;
-            supplies.push(Supply { share, latency_ns, scattered_ns: 0.0, following_ns: 0.0 });
+            supplies.push(Supply { share, latency_ns, ..Supply::default() });
         }
         supplies.push(Supply {
             share: unserved,
             latency_ns: self.missed_line_ns(Mode::Dependent, bytes),
+            doubling_ns: (self.pipeline.dependent_run_ns - self.pipeline.dependent_ns).max(0.0)
+                / 2.0,
             scattered_ns: self.missed_line_ns(Mode::Batched, bytes),
-            following_ns: self.calibration.pipeline.following_line_ns,
+            following_ns: self.pipeline.following_line_ns,
         });
         supplies
     }
 
     /// What TLB misses add to a read of an array of `bytes`, between the calibrated footprints.
-    fn translation_ns(&self, bytes: Bytes) -> f64 {
-        let points = || self.calibration.translation.iter().filter(|at| at.pages == self.pages);
+    fn translation_ns(&self, pages: Pages, bytes: Bytes) -> f64 {
+        let points = || self.calibration.translation.iter().filter(|at| at.pages == pages);
         let Some(below) = points().rfind(|point| point.bytes <= bytes) else { return 0.0 };
         let Some(above) = points().find(|point| point.bytes > bytes) else { return below.extra_ns };
         let past_below = |bytes: Bytes| (bytes.0 as f64 / below.bytes.0 as f64).ln();
@@ -138,20 +148,11 @@ impl Conditions<'_> {
     }
 }
 
-fn cost(point: &CurvePoint, mode: Mode) -> f64 {
-    match mode {
-        Mode::Dependent => point.dependent_ns,
-        Mode::Independent => point.independent_ns,
-        Mode::Batched => point.prefetched_ns,
-    }
-}
-
 /// What `llc` would have held for this core, had the others been idle. They fill all of it in an
 /// idle stay, so they had filled the part of it that a busy stay is of that.
 fn bytes_if_alone(llc: SharedCache) -> f64 {
     let theirs = llc.stay_ms.zip(llc.idle_stay_ms).map_or(0.0, |(busy, idle)| busy / idle);
-    // Two noisy times cannot vouch for more than that.
-    llc.effective_bytes.0 as f64 / (1.0 - theirs.min(0.5))
+    llc.effective_bytes.0 as f64 / (1.0 - theirs).max(f64::EPSILON)
 }
 
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::{panic, thread};
 
 use itertools::Itertools;
-use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
 use super::limits::{MOST_MEMORY, ModelError, RUNS, within};
 use crate::record::{Case, Metric, Params, Reading, Source};
-use crate::stats::Estimate;
+use crate::stats::{self, Estimate};
 use crate::table::KeyHasher;
 use crate::terms::Bytes;
 
@@ -76,11 +75,8 @@ pub(super) fn summarise(params: Params, samples: &[Sample]) -> Case {
 
 /// Student's interval for two values or more, cut to what is possible.
 fn mean(values: &[f64], ceiling: f64) -> Estimate {
-    let count = values.len() as f64;
-    let student = StudentsT::new(0.0, 1.0, count - 1.0).expect("there are two values or more");
-    let (value, arm) =
-        (values.mean(), student.inverse_cdf(0.975) * values.std_dev() / count.sqrt());
-    Estimate { value, low: (value - arm).max(0.0), high: (value + arm).min(ceiling) }
+    let mean = stats::mean(values).expect("there are two values or more");
+    Estimate { low: mean.low.max(0.0), high: mean.high.min(ceiling), ..mean }
 }
 
 /// Wilson's interval for values of 0 and 1, which keeps a width when they all agree.

@@ -3,11 +3,10 @@
 use clap::ValueEnum;
 use statrs::distribution::{Binomial, Discrete};
 
-use super::census::charged_lines;
 use super::{ChurnModel, LineModel, ModelError, Runs};
 use crate::record::Metric::{self, *};
 use crate::record::{Case, Reading};
-use crate::table::{Design, Kick, Layout};
+use crate::table::{Kick, Layout};
 use crate::terms::{Filter, InsertRule, ZeroTag};
 
 const RUNS: Runs = Runs { count: 4, seed: 7 };
@@ -115,21 +114,6 @@ fn keys_are_the_exact_floor_of_load_times_slots() {
     assert_near(&lines(model), LoadReached, 0.29, 1e-12);
     let empty = LineModel { load: 0.001, ..model };
     assert!(matches!(empty.estimate(RUNS), Err(ModelError::Invalid(_))));
-}
-
-#[test]
-fn charged_lines_are_split_by_array() {
-    let charged =
-        |layout| charged_lines(&Design::new(layout, 128, 1 << 30), 0.2, 64).unwrap().unwrap();
-    let (tagged, inline) = (charged(Layout::Tagged), charged(Layout::Inline));
-    let found = [tagged.hit, tagged.absent, inline.hit].map(|lines| [lines.tags, lines.entries]);
-    let expected = [[1.0, 2.0], [2.0, 0.0], [0.0, 16.0]];
-    let mut pairs = found.as_flattened().iter().zip(expected.as_flattened());
-    assert!(pairs.all(|(found, expected)| (found - expected).abs() < 0.06), "{found:?}");
-    for &layout in Layout::value_variants() {
-        assert!(charged(layout).hit.entries >= 2.0, "{layout}");
-    }
-    assert_eq!(charged_lines(&Design::new(Layout::Tagged, 8, 1), 1.0, 64).unwrap(), None);
 }
 
 #[test]

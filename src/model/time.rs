@@ -12,12 +12,13 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use crate::record::Pipeline;
 use crate::terms::{Array, Mode};
 
-/// The instructions that a lookup is taken to need: to make its key and hash it, for each step, and
-/// for each read after a step's first. A pipeline also has to queue and prefetch each step.
-const START_INSTRUCTIONS: f64 = 30.0;
-const STEP_INSTRUCTIONS: f64 = 20.0;
-const READ_INSTRUCTIONS: f64 = 3.0;
-const QUEUE_INSTRUCTIONS: f64 = 20.0;
+/// The instructions that a lookup is taken to need, as Callgrind counts them in the tagged and inline
+/// loops: to make its key and hash it, for each step, and for each read of a key or a bucket's tags.
+/// A pipeline also has to prefetch and queue each visit to a bucket.
+const START_INSTRUCTIONS: f64 = 40.0;
+const STEP_INSTRUCTIONS: f64 = 4.0;
+const READ_INSTRUCTIONS: f64 = 4.0;
+const QUEUE_INSTRUCTIONS: f64 = 56.0;
 
 /// The cycles from a lookup's start to its first address, and from a line to what it decides.
 const START_CYCLES: f64 = 30.0;
@@ -38,6 +39,9 @@ pub struct Step {
     /// the one before.
     pub from_key: bool,
     pub reads: usize,
+    /// The bytes in those reads, and from the first of them to the last.
+    pub bytes: usize,
+    pub reach: usize,
     /// Lines that the lookup had not touched yet, nor any line beside them.
     pub scattered_lines: usize,
     /// Its other new lines.
@@ -45,11 +49,13 @@ pub struct Step {
 }
 
 /// A place that a line can come from.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Supply {
     /// The share of an array's touched lines that it serves.
     pub share: f64,
     pub latency_ns: f64,
+    /// What is added to that each time that the lines asked for together double.
+    pub doubling_ns: f64,
     /// How long a scattered line, and a following one, hold up the lines behind them.
     pub scattered_ns: f64,
     pub following_ns: f64,
@@ -70,6 +76,8 @@ pub fn lookup_ns(
         instructions: 0.0,
         retired: 0.0,
         unretired: VecDeque::new(),
+        waiting: Vec::new(),
+        wrong_paths: VecDeque::new(),
         supplied: 0.0,
     };
     let predictor = Predictor::trained_on(paths);
@@ -128,6 +136,10 @@ struct Core<'a> {
     retired: f64,
     /// Loads in the window: each one's place among the instructions, and when it can retire.
     unretired: VecDeque<(f64, f64)>,
+    /// When each instruction that needs a load's value can run, latest first.
+    waiting: Vec<f64>,
+    /// How far the core ran past each mispredicted branch, among the instructions, and when.
+    wrong_paths: VecDeque<(f64, f64)>,
     /// When the memory system can take another line.
     supplied: f64,
 }
@@ -137,26 +149,41 @@ impl Core<'_> {
     fn speculate(&mut self, path: &Path, predictor: &Predictor, key_known: f64) {
         let turns = path.turns();
         self.dispatch(START_INSTRUCTIONS);
-        let hashed = self.dispatched.max(key_known) + START_CYCLES * self.pipeline.cycle_ns;
+        // A wrong path comes to the same later keys, so their first lines are on the way.
+        while self.wrong_paths.pop_front_if(|(reach, _)| *reach < self.instructions).is_some() {}
+        let begun = self.wrong_paths.front().map_or(self.dispatched, |&(_, time)| time);
+        let hashed = begun.max(key_known) + START_CYCLES * self.pipeline.cycle_ns;
         let mut decided = hashed;
         for (index, step) in path.steps.iter().enumerate() {
             let addressed = if step.from_key { hashed } else { decided };
-            let arrived = self.load(step, addressed.max(self.dispatched));
-            decided = arrived + STEP_CYCLES * self.pipeline.cycle_ns;
+            let arrived = self
+                .load(step, if index == 0 { addressed } else { addressed.max(self.dispatched) });
+            decided = arrived.max(self.dispatched) + STEP_CYCLES * self.pipeline.cycle_ns;
             self.retired = self.retired.max(decided);
             self.unretired.push_back((self.instructions, self.retired));
-            self.dispatch(step.instructions());
+            self.dispatch_waiting(step.instructions(), decided);
             if predictor.errs(&turns[..=index], turns[index + 1]) {
+                self.run_wrong_path(path, decided);
                 self.dispatched = self.dispatched.max(decided) + self.pipeline.mispredict_ns;
             }
         }
+    }
+
+    /// Notes how many lookups like `path` the core starts before it learns of its error, at `until`.
+    fn run_wrong_path(&mut self, path: &Path, until: f64) {
+        let Pipeline { window, waiting, instruction_ns, .. } = *self.pipeline;
+        let each_waits: f64 = path.steps.iter().map(Step::instructions).sum();
+        let by_waiting = (waiting - each_waits) / each_waits * (each_waits + START_INSTRUCTIONS);
+        let reach = window.min(by_waiting).min((until - self.dispatched) / instruction_ns);
+        self.wrong_paths.push_back((self.instructions + reach, self.dispatched));
     }
 
     /// One lookup of a prefetch pipeline, which waits only for the memory system to take its lines.
     fn pipeline(&mut self, path: &Path) {
         self.dispatch(START_INSTRUCTIONS);
         for step in &path.steps {
-            self.dispatch(step.instructions() + QUEUE_INSTRUCTIONS);
+            let is_visit = step.from_key && step.scattered_lines > 0;
+            self.dispatch(step.instructions() + if is_visit { QUEUE_INSTRUCTIONS } else { 0.0 });
             self.load(step, 0.0);
         }
         self.retired = self.supplied;
@@ -170,6 +197,18 @@ impl Core<'_> {
         while let Some((place, retires)) = self.unretired.pop_front_if(|load| load.0 < oldest) {
             let held_up = (oldest - place) * self.pipeline.instruction_ns;
             self.dispatched = self.dispatched.max(retires + held_up);
+        }
+    }
+
+    /// The same for instructions that cannot run until `ready`, of which the core holds fewer.
+    fn dispatch_waiting(&mut self, instructions: f64, ready: f64) {
+        let room = (self.pipeline.waiting as usize).max(1);
+        for _ in 0..instructions as usize {
+            if self.waiting.len() >= room {
+                self.dispatched = self.dispatched.max(self.waiting.pop().unwrap_or_default());
+            }
+            self.waiting.insert(self.waiting.partition_point(|&other| other >= ready), ready);
+            self.dispatch(1.0);
         }
     }
 
@@ -189,13 +228,19 @@ impl Core<'_> {
             + step.following_lines as f64 * supply.following_ns;
         // Steps are played in program order and not in order of time, so this is a running total.
         self.supplied = self.supplied.max(self.dispatched.min(asked)) + busy;
-        let behind_first = (busy - supply.scattered_ns).max(0.0);
+        let lines = (step.scattered_lines + step.following_lines).max(1) as f64;
+        let behind_first = (busy - supply.scattered_ns).max(lines.log2() * supply.doubling_ns);
         (asked + behind_first).max(self.supplied - supply.scattered_ns) + supply.latency_ns
     }
 }
 
 impl Step {
+    /// A value is read by words, and keys that lie close together are compared by vectors.
     fn instructions(&self) -> f64 {
-        STEP_INSTRUCTIONS + (self.reads - 1) as f64 * READ_INSTRUCTIONS
+        let singly = (self.reads as f64 * READ_INSTRUCTIONS).max(self.bytes as f64 / 8.0);
+        STEP_INSTRUCTIONS + singly.min(self.reach as f64 / 4.0).max(READ_INSTRUCTIONS)
     }
 }
+
+#[cfg(test)]
+mod tests;

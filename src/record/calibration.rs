@@ -26,12 +26,32 @@ pub struct Calibration {
     /// Neighbouring lines that one missed line brings along. Null if the probe cannot tell.
     #[serde(default)]
     pub neighbours_fetched: Option<f64>,
-    /// The costs behind `ns_predicted`.
+    /// The costs behind `ns_predicted`, for a case that has none of its own.
     #[serde(default)]
     pub pipeline: Pipeline,
     /// Whether the residency probe works here.
     #[serde(default)]
     pub probe: ProbeProof,
+}
+
+impl Calibration {
+    /// Whether the models can work from it. One that was edited may lack what they need.
+    pub(crate) fn is_usable(&self, machine: &super::Machine) -> bool {
+        let costs =
+            [self.pipeline.dependent_ns, self.pipeline.instruction_ns, self.pipeline.window];
+        !self.levels.is_empty() && machine.line_bytes > 0 && costs.iter().all(|&cost| cost > 0.0)
+    }
+
+    /// How long other cores usually let a line stay in the last level. `None` if they hardly fill it.
+    pub(crate) fn idle_stay_ms(&self) -> Option<f64> {
+        typical_stay(self.drift.iter().filter_map(|point| Some(point.llc?.idle_stay_ms)))
+    }
+}
+
+/// The median of `stays`, where `None` is one that was too long to wait for.
+pub(crate) fn typical_stay(stays: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+    let rates = stays.into_iter().map(|stay| stay.map_or(0.0, f64::recip));
+    crate::stats::median(rates).map(|rate| rate.value.recip()).filter(|stay| stay.is_finite())
 }
 
 /// The cost of one random line in a footprint.
@@ -85,9 +105,23 @@ pub struct SharedCache {
     pub idle_stay_ms: Option<f64>,
 }
 
-/// How the core runs code like a lookup's, and what a miss costs it.
+/// What a missed line costs, and how the core runs code like a lookup's around it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Pipeline {
+    /// The memory that the missed lines were spread over.
+    pub footprint: Bytes,
+    /// The page size that it had asked for.
+    pub pages: Pages,
+    /// A missed line that the next read waits for.
+    pub dependent_ns: f64,
+    /// The slowest of four neighbouring missed lines that are read together.
+    pub dependent_run_ns: f64,
+    /// A missed line among others that may overlap it.
+    pub independent_ns: f64,
+    /// A missed line that is prefetched.
+    pub prefetched_ns: f64,
+    /// A prefetched missed line that comes straight after another in memory.
+    pub following_line_ns: f64,
     /// One instruction among others that can run beside it.
     pub instruction_ns: f64,
     /// One instruction that waits for the one before: a cycle.
@@ -96,8 +130,8 @@ pub struct Pipeline {
     pub mispredict_ns: f64,
     /// How many instructions the core runs ahead of a load that missed.
     pub window: f64,
-    /// A prefetched missed line that comes straight after another in memory.
-    pub following_line_ns: f64,
+    /// How many of them can be waiting for missed loads.
+    pub waiting: f64,
 }
 
 /// The cost of TLB misses.

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Metric, Metrics, Params};
+use super::layouts::CONTROL;
+use super::{Metric, Metrics, Params, Pipeline};
 use crate::terms::{Array, Bytes};
 
 /// One table under one workload.
@@ -24,6 +25,9 @@ pub struct Case {
     /// The raw times behind `ns`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub samples: Option<Samples>,
+    /// What the calibration kernels measured between this case's samples, on its table's memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pipeline: Option<Pipeline>,
     /// Why the case has no results, if it has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
@@ -40,7 +44,7 @@ impl Case {
 
     /// Whether the case only checks the method: the loop with no table, or an A/A twin.
     pub fn is_control(&self) -> bool {
-        self.params.layout.as_deref() == Some("control") || self.params.twin == Some(true)
+        self.params.layout.as_deref() == Some(CONTROL) || self.params.twin == Some(true)
     }
 
     /// The value of `metric`, if the case has one.

@@ -10,6 +10,9 @@ use crate::terms::Bytes;
 pub struct Build {
     /// The version of cacheline-bench.
     pub version: String,
+    /// A hash of its source files, which tells apart builds of one version by one compiler.
+    #[serde(default)]
+    pub source: String,
     /// The compiler and its version.
     pub compiler: String,
     /// The Cargo profile.

@@ -5,6 +5,7 @@ mod case;
 pub(crate) mod claim;
 mod counters;
 mod file;
+pub(crate) mod layouts;
 mod machine;
 mod metric;
 mod params;

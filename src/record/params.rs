@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::layouts::TAGGED;
 use crate::terms::{
     Bytes, Filter, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource, ZeroTag,
 };
@@ -89,6 +90,21 @@ params! {
 }
 
 impl Params {
+    /// The point at which the published figures were taken, and from which the suites vary.
+    pub(crate) fn base() -> Self {
+        Self {
+            layout: Some(TAGGED.to_owned()),
+            mode: Some(Mode::Independent),
+            width: Some(32),
+            bucket: Some(8),
+            tag_bits: Some(8),
+            load: Some(0.9),
+            absent: Some(0.0),
+            pages: Some(Pages::Huge),
+            ..Self::default()
+        }
+    }
+
     /// The fields that are present, as names and plain text, in a fixed order.
     pub fn fields(&self) -> Vec<(&'static str, String)> {
         let json = serde_json::to_value(self).unwrap_or_default();

@@ -96,7 +96,7 @@ pub(crate) fn tables<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group
         let params = &case.params;
         (
             params.cap.is_some(),
-            params.hashbrown_load.is_some(),
+            params.hashbrown_load.map(|_| params.size),
             params.op,
             params.mode != Some(Mode::Independent),
             params.mode,

@@ -4,6 +4,7 @@ pub mod html;
 pub mod terminal;
 pub mod verdicts;
 
+pub(crate) mod advice;
 pub(crate) mod compare;
 pub(crate) mod export;
 pub(crate) mod models;

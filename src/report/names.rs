@@ -4,11 +4,7 @@ use crate::record::{Metric, Params, Record};
 
 use super::text::plain;
 
-pub(crate) const INLINE: &str = "inline";
-pub(crate) const TAGGED: &str = "tagged";
-pub(crate) const HASHBROWN: &str = "hashbrown";
-pub(crate) const AUTO: &str = "auto";
-pub(crate) const CONTROL: &str = "control";
+pub(super) use crate::record::layouts::*;
 
 /// A column heading of two lines: the quantity, then where it came from.
 pub(crate) fn heading(metric: Metric) -> String {

@@ -3,10 +3,8 @@
 use itertools::Itertools;
 
 use super::grouping::phrase;
-use super::names::TAGGED;
 use super::results::{Results, layout, workload};
 use crate::record::{Case, Params};
-use crate::terms::{Mode, Pages};
 
 /// A numeric parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,25 +75,10 @@ pub(crate) fn sweeps<'a>(results: &Results<'a>, axis: Axis) -> Vec<Sweep<'a>> {
         .collect()
 }
 
-/// The point at which the published figures were taken, and from which the suites vary.
-pub(crate) fn base_point() -> Params {
-    Params {
-        layout: Some(TAGGED.to_owned()),
-        mode: Some(Mode::Independent),
-        width: Some(32),
-        bucket: Some(8),
-        tag_bits: Some(8),
-        load: Some(0.9),
-        absent: Some(0.0),
-        pages: Some(Pages::Huge),
-        ..Params::default()
-    }
-}
-
 /// How `params` differs from the base point, in words, leaving out the layout and `ignored`.
 pub(crate) fn departures(params: &Params, ignored: &[&str]) -> Vec<String> {
     static BASE: std::sync::LazyLock<Vec<(&str, String)>> =
-        std::sync::LazyLock::new(|| base_point().fields());
+        std::sync::LazyLock::new(|| Params::base().fields());
     let fields = params.fields().into_iter().filter(|field| !BASE.contains(field));
     let told = fields.filter(|(name, _)| *name != "layout" && !ignored.contains(name));
     told.map(|(name, value)| phrase(name, &value)).collect()

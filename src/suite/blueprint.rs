@@ -3,13 +3,11 @@
 use super::custom::Entrant;
 use super::hashbrown;
 use crate::record::Params;
+use crate::record::layouts::{AUTO, CONTROL};
 use crate::table::auto::hashbrown_slots;
 use crate::table::{Design, KickLimit, Layout, TableError};
 use crate::terms::{Bytes, KeySet, Operation, Pages, Skew};
 use crate::workload::{Churn, Keys, KeysError, Lookups};
-
-pub(crate) const AUTO: &str = "auto";
-pub(crate) const CONTROL: &str = "control";
 
 /// The keys that the control's stream is drawn from.
 const CONTROL_KEYS: u64 = 1 << 20;

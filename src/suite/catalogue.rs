@@ -2,9 +2,8 @@
 
 use clap::ValueEnum;
 
-use super::blueprint::AUTO;
 use super::grid::Grid;
-use super::hashbrown::NAME as HASHBROWN;
+use crate::record::layouts::{AUTO, HASHBROWN};
 use crate::record::{Machine, Params};
 use crate::table::{Kick, Layout};
 use crate::terms::{Bytes, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource, term};
@@ -99,6 +98,8 @@ impl Suite {
             Self::Churn => {
                 let inline = tagged().layouts(&[Layout::Inline]);
                 let tables = (tagged().caps(&CAPS).kicks(Kick::value_variants()))
+                    .and(sidestepping().caps(&[2]).kicks(&[Kick::Oldest, Kick::LookHome]))
+                    .and(sidestepping().caps(&[2, 8, 32]).kicks(&[Kick::Random]))
                     .and(inline.caps(&[2]).kicks(&[Kick::Random, Kick::Oldest, Kick::RoomBit]));
                 churned(tables, &MIXES)
             }
@@ -126,7 +127,7 @@ impl Suite {
 fn default() -> Grid {
     let tagged = Grid::base;
     let kickers = (tagged().kicks(&[Kick::Random, Kick::Oldest, Kick::RoomBit]).caps(&[2]))
-        .and(tagged().kicks(&[Kick::LookHome]).caps(&[8]));
+        .and(sidestepping().kicks(&[Kick::LookHome]).caps(&[2]));
     (both().absent(&[0.0, 0.5, 0.7, 1.0]))
         .and(both().absent(&EXTREMES).modes(&MODES))
         .and(tagged().tag_bits(&[4, 12, 16]).absent(&EXTREMES))
@@ -159,6 +160,10 @@ fn designs() -> Grid {
 
 fn insert_rules() -> Grid {
     Grid::base().vary(|params| &mut params.insert, InsertRule::value_variants())
+}
+
+fn sidestepping() -> Grid {
+    Grid::base().vary(|params| &mut params.insert, &[InsertRule::TrySecond])
 }
 
 fn peers(widths: &[usize], loads: &[f64], absent: &[f64], modes: &[Mode]) -> Grid {

@@ -5,13 +5,15 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::profile;
-use crate::machine::calibration::Calibrator;
+use crate::machine::calibration::{Calibrator, pipeline};
 use crate::meter::probe::Misses;
 use crate::meter::workload::Workload;
 use crate::model::predict::{Conditions, Profile};
-use crate::record::{Calibration, Case, Machine, Metric, ProbePart, Reading, Source};
+use crate::record::{
+    Calibration, Case, Machine, Metric, Pipeline, ProbePart, Reading, Source, typical_stay,
+};
 use crate::stats::Estimate;
-use crate::terms::{Array, Bytes, Mode, Operation, Skew};
+use crate::terms::{Array, Bytes, Mode, Operation, Pages, Skew};
 
 /// The share of a run that drift checks may take.
 const DRIFT_SHARE: f64 = 0.03;
@@ -22,14 +24,25 @@ const MOST_TRACED: usize = 200_000;
 const NO_TRACE: &str = "this table has no trace";
 const LOOKUPS_ONLY: &str = "this is known only for lookups, which leave the table as it was";
 
+const PULSES_A_STAY: usize = 4;
+
+/// What the machine was like between the samples of one case.
+#[derive(Default)]
+pub(super) struct Pulses {
+    count: usize,
+    pipelines: Vec<Pipeline>,
+    idle_stays_ms: Vec<Option<f64>>,
+}
+
 /// Adds the probe's and the models' metrics to cases.
-pub(crate) struct Explainer {
+pub(super) struct Explainer {
     calibrator: Calibrator,
     machine: Machine,
     /// The time that one case may take.
     budget: Duration,
     /// When the next drift check is due, in seconds of the run.
     next_drift: f64,
+    turn: u64,
 }
 
 impl Explainer {
@@ -38,8 +51,9 @@ impl Explainer {
         Ok(Self {
             calibrator: Calibrator::new(machine, memory, quick)?,
             machine: machine.clone(),
-            budget: Duration::from_millis(if quick { 220 } else { 540 }),
+            budget: Duration::from_millis(if quick { 220 } else { 450 }),
             next_drift: 10.0,
+            turn: 0,
         })
     }
 
@@ -58,20 +72,40 @@ impl Explainer {
         }
     }
 
-    /// Probes and predicts `case`, whose `workload` is warm. It leaves the workload cold.
-    pub fn explain(&mut self, workload: &mut dyn Workload, case: &mut Case) {
-        if workload.spans().is_empty() {
-            return;
+    /// Measures the machine just after a sample, on the `memory` of its table.
+    pub fn take_pulse(&mut self, memory: &[u8], pages: Pages, pulses: &mut Pulses) {
+        self.turn += 1;
+        if memory.len() >= pipeline::SMALLEST_MEMORY {
+            pulses.pipelines.push(pipeline::measure(
+                memory,
+                pages,
+                self.machine.line_bytes,
+                self.turn,
+            ));
         }
+        // Waiting for lines to leave is slow, and futile where no other core evicts them.
+        if pulses.count.is_multiple_of(PULSES_A_STAY)
+            && self.calibrator.found().idle_stay_ms().is_some()
+        {
+            pulses.idle_stays_ms.push(self.calibrator.idle_stay_ms());
+        }
+        pulses.count += 1;
+    }
+
+    /// Probes and predicts `case`, whose `workload` is warm. It leaves the workload cold.
+    pub fn explain(&mut self, workload: &mut dyn Workload, case: &mut Case, mut pulses: Pulses) {
+        case.pipeline = pipeline::typical(&pulses.pipelines);
         // In this order, because each step disturbs the caches more than the one before.
         self.sample_misses(workload, case);
-        let idle_stay_ms = self.calibrator.idle_stay_ms();
+        pulses.idle_stays_ms.push(self.calibrator.idle_stay_ms());
+        let idle_stay_ms = typical_stay(pulses.idle_stays_ms);
         let profile =
             profile::trace(workload, self.machine.line_bytes, MOST_TRACED, self.budget / 8);
         self.count_fetched(workload, case, profile.is_some());
         let conditions = Conditions {
             machine: &self.machine,
             calibration: self.calibrator.found(),
+            pipeline: case.pipeline.unwrap_or(self.calibrator.found().pipeline),
             idle_stay_ms,
             // An insertion's kicks wait for one another.
             mode: case.params.mode.unwrap_or(Mode::Dependent),
@@ -139,7 +173,7 @@ impl Explainer {
     }
 }
 
-/// The predictions see the trace and the calibration, and nothing of `case`.
+/// The predictions see the trace and the calibration kernels, and no result of `case`.
 fn predict(conditions: &Conditions, profile: Option<&Profile>, case: &mut Case) {
     const MISSES: [Metric; 2] = [Metric::L1MissesPredicted, Metric::LlcMissesPredicted];
     let Some(profile) = profile else {

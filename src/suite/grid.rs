@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::blueprint::{AUTO, CONTROL};
 use crate::record::Params;
+use crate::record::layouts::{AUTO, CONTROL};
 use crate::table::{Kick, Layout};
-use crate::terms::{Bytes, Filter, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource};
+use crate::terms::{Bytes, Filter, InsertRule, KeySet, Mode, Operation, Skew, TagSource};
 
 /// The kicks that a churned table gets unless told otherwise.
 const USUAL_CAP: u32 = 2;
@@ -15,19 +15,13 @@ const USUAL_CAP: u32 = 2;
 pub(crate) struct Grid(Vec<Params>);
 
 impl Grid {
-    /// The point at which the published figures were taken, in the tagged layout.
+    /// The base point alone.
     pub fn base() -> Self {
-        Self(vec![Params {
-            layout: Some(Layout::Tagged.to_string()),
-            mode: Some(Mode::Independent),
-            width: Some(32),
-            bucket: Some(8),
-            tag_bits: Some(8),
-            load: Some(0.9),
-            absent: Some(0.0),
-            pages: Some(Pages::Huge),
-            ..Params::default()
-        }])
+        Self::of(Params::base())
+    }
+
+    pub fn of(params: Params) -> Self {
+        Self(vec![params])
     }
 
     /// Every case with each of `values` in `field`. No values change nothing.
@@ -149,8 +143,7 @@ fn canonical(mut params: Params) -> Params {
 pub(crate) fn with_controls(mut cases: Vec<Params>) -> Vec<Params> {
     let lookups = cases.iter().filter(|params| params.op == Operation::Lookup);
     let controls = lookups.map(control).unique_by(Params::id).collect_vec();
-    let base = Grid::base().cases();
-    let original = cases.iter().position(|params| base.contains(params)).unwrap_or(0);
+    let original = cases.iter().position(|params| *params == Params::base()).unwrap_or(0);
     if let Some(params) = cases.get(original) {
         cases.insert(original + 1, Params { twin: Some(true), ..params.clone() });
     }

@@ -6,12 +6,11 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::custom::{CustomTable, Entrant, Setup};
+use crate::record::layouts::HASHBROWN;
 use crate::table::allocator::RegionAllocator;
 use crate::table::auto::hashbrown_bytes;
 use crate::table::{KeyHasher, key_bytes};
 use crate::terms::{Array, Bytes};
-
-pub(crate) const NAME: &str = "hashbrown";
 
 /// hashbrown with entries of `width` bytes, if that is a valid width.
 pub(super) fn entrant(width: usize) -> Option<Entrant> {
@@ -43,7 +42,7 @@ fn key_of<const WIDTH: usize>(entry: &[u8; WIDTH]) -> u64 {
 }
 
 impl<const WIDTH: usize> CustomTable for Hashbrown<WIDTH> {
-    const NAME: &'static str = NAME;
+    const NAME: &'static str = HASHBROWN;
     const WIDTH: usize = WIDTH;
 
     fn new(&Setup { keys, hasher, pages }: &Setup) -> io::Result<Self> {

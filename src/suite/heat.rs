@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 
 use super::blueprint::Life;
 use super::churning::Churning;
-use super::explain::{Explainer, leave_unexplained};
+use super::explain::{Explainer, Pulses, leave_unexplained};
 use super::lines;
 use super::plan::{TableSet, failed};
 use super::progress::Progress;
@@ -66,6 +66,7 @@ struct Entry {
     table: usize,
     stream: Stream,
     sampler: Sampler,
+    pulses: Pulses,
 }
 
 impl Bench {
@@ -124,16 +125,19 @@ impl Bench {
                 &mut trial,
             )?,
         };
-        Ok(Entry { case, table, stream, sampler })
+        Ok(Entry { case, table, stream, sampler, pulses: Pulses::default() })
     }
 
     /// Operations that turn the LLC over twice, or touch each line of a smaller table many times.
     /// One line of each is taken to be a tag's that is cached already.
     fn warm_up(&self, case: &Case, table: Bytes) -> usize {
         let lines = (2 * self.usable_llc.0).min(8 * table.0) as f64 / self.line_bytes as f64;
+        let touched = case.value(Metric::LinesTouched).unwrap_or_default();
         let lines_each = match case.params.op {
-            Operation::Insert | Operation::Remove => CHURN_CYCLE_LINES,
-            _ => case.value(Metric::LinesTouched).map_or(1.0, |touched| touched - 1.0),
+            // Each comes with the other, and all their lines are written.
+            Operation::Insert | Operation::Remove => touched.max(CHURN_CYCLE_LINES),
+            Operation::Mix => touched,
+            _ => touched - 1.0,
         };
         (lines / lines_each.max(1.0)) as usize
     }
@@ -150,17 +154,30 @@ impl Bench {
         for _ in 0..rounds {
             order.shuffle(&mut self.random);
             for &index in &order {
-                if let Ok(entry) = &mut entries[index] {
-                    let table = specimen(tables, entry.table);
-                    if let Err(failure) =
-                        table.and_then(|table| entry.sampler.sample(&mut entry.stream.on(table)))
-                    {
-                        entries[index] = Err(failure);
-                    }
+                if let Ok(entry) = &mut entries[index]
+                    && let Err(failure) = self.sample(entry, tables)
+                {
+                    entries[index] = Err(failure);
                 }
                 self.progress.advance(Progress::TIMING / rounds as u64);
             }
         }
+    }
+
+    fn sample(
+        &mut self,
+        entry: &mut Entry,
+        tables: &mut [Result<Specimen, Failure>],
+    ) -> Result<(), Failure> {
+        let table = specimen(tables, entry.table)?;
+        entry.sampler.sample(&mut entry.stream.on(table))?;
+        if let Some(explainer) = &mut self.explainer
+            && entry.case.params.op == Operation::Lookup
+            && !table.is_control()
+        {
+            explainer.take_pulse(table.largest_array(), table.blueprint.pages, &mut entry.pulses);
+        }
+        Ok(())
     }
 
     /// Adds what needs the table to itself: counters, the latency tail, the probe and predictions.
@@ -169,13 +186,13 @@ impl Bench {
         entry: Entry,
         tables: &mut [Result<Specimen, Failure>],
     ) -> Result<Case, Failure> {
-        let Entry { mut case, table, mut stream, sampler } = entry;
+        let Entry { mut case, table, mut stream, sampler, pulses } = entry;
         let mut trial = stream.on(specimen(tables, table)?);
         sampler.report(self.next_set, &mut case);
         let mut outcome = Ok(());
         case.metrics.extend(self.counters.measure(&mut |window| {
-            let counted = trial
-                .warm(sampler.warm_up)
+            let counted = sampler
+                .warm(&mut trial)
                 .and_then(|()| trial.perform(sampler.operations, &mut |work| window.count(work)));
             outcome = outcome.clone().and(counted);
             sampler.operations as u64
@@ -190,20 +207,20 @@ impl Bench {
             leave_unexplained(&mut case, "builds are not traced");
             return Ok(case);
         }
-        trial.warm(sampler.warm_up)?;
+        sampler.warm(&mut trial)?;
         if case.params.op == Operation::Insert {
             case.metrics.extend(Churning::of(trial.specimen).insert_tail()?);
         }
         match &mut self.explainer {
-            Some(explainer) => explainer.explain(&mut trial, &mut case),
+            Some(explainer) => explainer.explain(&mut trial, &mut case, pulses),
             None => leave_unexplained(&mut case, "the run measured time only"),
         }
         trial.failure.map_or(Ok(case), Err)
     }
 }
 
-/// About the lines that a removal and an insertion bring in between them.
-const CHURN_CYCLE_LINES: f64 = 4.0;
+/// The fewest lines that a removal and an insertion touch between them.
+const CHURN_CYCLE_LINES: f64 = 6.0;
 
 fn specimen(
     tables: &mut [Result<Specimen, Failure>],

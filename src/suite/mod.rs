@@ -1,12 +1,12 @@
 //! Cases, named suites and the runner.
 
-pub(crate) mod blueprint;
+mod blueprint;
 mod catalogue;
 mod churning;
 pub(crate) mod custom;
-pub(crate) mod explain;
+mod explain;
 pub(crate) mod grid;
-pub(crate) mod hashbrown;
+mod hashbrown;
 mod heat;
 mod lines;
 mod loops;
@@ -15,6 +15,7 @@ mod profile;
 mod progress;
 pub(crate) mod runner;
 mod sampling;
+pub(crate) mod shortlist;
 pub(crate) mod simulation;
 mod specimen;
 mod standalone;

@@ -20,7 +20,7 @@ const LEAST_MULTIPLE: u64 = 2;
 
 /// The memory that tables may take.
 #[derive(Clone, Debug)]
-pub(super) struct Allowance {
+pub(crate) struct Allowance {
     pub bytes: Bytes,
     /// Whether the user named it, and so means it to be used.
     pub asked_for: bool,

@@ -56,6 +56,10 @@ fn array_at(spans: &[Span], address: usize) -> Array {
     spans.iter().find(|span| span.contains(address)).map_or(Array::Overflow, |span| span.array)
 }
 
+fn ends<'a>(touches: &'a [&Touch]) -> impl Iterator<Item = usize> + 'a {
+    touches.iter().flat_map(|touch| [touch.bytes.start, touch.bytes.end])
+}
+
 fn path(footprint: &Footprint, spans: &[Span], line_bytes: usize) -> Path {
     let touches = footprint.touched.iter().filter(|touch| !touch.bytes.is_empty()).collect_vec();
     let kind = |touch: &Touch| (array_at(spans, touch.bytes.start), touch.bytes.len());
@@ -69,6 +73,8 @@ fn path(footprint: &Footprint, spans: &[Span], line_bytes: usize) -> Path {
             array: kind(touches[0]).0,
             from_key: seen.is_empty() || opens_bucket(touches[0]),
             reads: touches.len(),
+            bytes: touches.iter().map(|touch| touch.bytes.len()).sum(),
+            reach: ends(touches).minmax().into_option().map_or(0, |(first, last)| last - first),
             scattered_lines: 0,
             following_lines: 0,
         };

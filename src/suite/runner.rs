@@ -30,6 +30,8 @@ const ENOUGH_HUGE_PAGES: f64 = 0.9;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Options {
     pub max_memory: Option<Bytes>,
+    /// Whether one table set may take all the memory that there is.
+    pub takes_all_memory: bool,
     pub require_counters: bool,
     pub custom: Option<Entrant>,
 }
@@ -37,10 +39,6 @@ pub(crate) struct Options {
 /// Why a run ended early.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum RunError {
-    #[error(
-        "this build is not optimised, so its times would mean nothing: use `cargo bench` or `--release`"
-    )]
-    Unoptimised,
     #[error("nothing can be measured: {0}")]
     NoTables(String),
     #[error("--require-counters was given, and misses cannot be counted.\n{0}")]
@@ -84,9 +82,6 @@ impl<'a> Runner<'a> {
             && record.cases.is_empty()
         {
             return Err(RunError::NoTables(reason));
-        }
-        if !machine::is_optimised() {
-            return Err(RunError::Unoptimised);
         }
         if options.require_counters {
             let counters = host.run_pinned(|| Counters::open(host))?;
@@ -163,7 +158,8 @@ impl<'a> Runner<'a> {
     }
 }
 
-pub(super) fn constraints(host: &Host, run: &Run, options: &Options) -> Constraints {
+/// The memory that tables may take.
+pub(crate) fn room(options: &Options) -> Allowance {
     let available = memory::available();
     let asked = options.max_memory.filter(|&asked| asked <= available.bytes);
     let origin = match asked {
@@ -171,14 +167,12 @@ pub(super) fn constraints(host: &Host, run: &Run, options: &Options) -> Constrai
         None => format!("{} (to lift it, {})", available.limited_by, available.limited_by.remedy()),
     };
     let bytes = Bytes(asked.unwrap_or(available.bytes).0.saturating_sub(RESERVE.0));
-    let allowance = Allowance { bytes, asked_for: options.max_memory.is_some(), origin };
-    Constraints {
-        llc: host.llc(),
-        allowance,
-        quick: run.quick,
-        seed: run.seed,
-        custom: options.custom,
-    }
+    Allowance { bytes, asked_for: options.takes_all_memory || options.max_memory.is_some(), origin }
+}
+
+pub(super) fn constraints(host: &Host, run: &Run, options: &Options) -> Constraints {
+    let (allowance, custom) = (room(options), options.custom);
+    Constraints { llc: host.llc(), allowance, quick: run.quick, seed: run.seed, custom }
 }
 
 /// Moves a case from pending to done.
@@ -199,3 +193,6 @@ fn add(record: &mut Record, case: Case) {
     }
     record.cases.push(case);
 }
+
+#[cfg(test)]
+mod tests;

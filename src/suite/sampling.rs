@@ -20,7 +20,7 @@ const PILOT: usize = 8192;
 /// How a case is sampled, and what has come of it.
 pub(super) struct Sampler {
     /// Operations that bring the caches back to this case's steady state.
-    pub warm_up: usize,
+    warm_up: usize,
     pub operations: usize,
     ns: Vec<f64>,
     retaken: u32,
@@ -35,7 +35,7 @@ impl Sampler {
 
     /// Samples that last about `length`, drawing and checking included.
     pub fn lasting(length: Duration, warm_up: usize, trial: &mut Trial) -> Result<Self, Failure> {
-        trial.warm(warm_up)?;
+        trial.warm(warm_up, PILOT)?;
         let mut fastest = Duration::MAX;
         for _ in 0..3 {
             let start = Instant::now();
@@ -48,13 +48,18 @@ impl Sampler {
         ))
     }
 
+    /// Brings the caches back to this case's steady state.
+    pub fn warm(&self, trial: &mut Trial) -> Result<(), Failure> {
+        trial.warm(self.warm_up, self.operations / 2)
+    }
+
     /// Adds one sample.
     pub fn sample(&mut self, trial: &mut Trial) -> Result<(), Failure> {
-        self.keep_best(|warm_up, operations| {
-            trial.warm(warm_up)?;
+        self.keep_best(|sampler| {
+            sampler.warm(trial)?;
             let (mut inside, mut outcome) = (Duration::ZERO, Ok(()));
             let whole = clock::time(|| {
-                outcome = trial.perform(operations, &mut |work| {
+                outcome = trial.perform(sampler.operations, &mut |work| {
                     let start = Instant::now();
                     work();
                     inside += start.elapsed();
@@ -66,15 +71,15 @@ impl Sampler {
 
     fn keep_best(
         &mut self,
-        mut take: impl FnMut(usize, usize) -> Result<(Duration, Option<Disturbance>), Failure>,
+        mut take: impl FnMut(&Self) -> Result<(Duration, Option<Disturbance>), Failure>,
     ) -> Result<(), Failure> {
-        let mut attempt = take(self.warm_up, self.operations)?;
+        let mut attempt = take(self)?;
         for _ in 1..ATTEMPTS {
             if attempt.1.is_none() {
                 break;
             }
             self.retaken += 1;
-            attempt = take(self.warm_up, self.operations)?;
+            attempt = take(self)?;
         }
         self.kept_disturbed.extend(attempt.1);
         self.ns.push(attempt.0.as_nanos() as f64 / self.operations as f64);
@@ -109,7 +114,7 @@ mod tests {
     fn sampled(mut is_disturbed: impl FnMut(u32) -> bool) -> Case {
         let (mut sampler, mut case, mut tries) = (Sampler::of(1000, 0), Case::default(), 0);
         for _ in 0..10 {
-            let take = |_, _| {
+            let take = |_: &Sampler| {
                 tries += 1;
                 let disturbance = is_disturbed(tries).then_some(Disturbance::Preemption);
                 Ok((Duration::from_micros(if disturbance.is_some() { 50 } else { 5 }), disturbance))

@@ -94,6 +94,13 @@ impl Specimen {
         self.subject.spans().iter().map(|span| Bytes(span.len as u64)).sum()
     }
 
+    /// The memory of its largest array.
+    pub fn largest_array(&self) -> &[u8] {
+        let largest = self.subject.spans().into_iter().max_by_key(|span| span.len);
+        // SAFETY: the span is of the table, which stays as it is while it is borrowed.
+        largest.map_or(&[], |span| unsafe { span.bytes() })
+    }
+
     pub fn facts(&self, llc: Bytes) -> TableFacts {
         let spans = self.subject.spans();
         let arrays = spans.iter().map(|span| span.array).sorted().dedup().map(|array| {

@@ -64,20 +64,17 @@ pub(super) struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// Gets ready for `perform`: by running `operations` unmeasured, or emptying a table to build.
-    pub fn warm(&mut self, operations: usize) -> Result<(), Failure> {
+    /// Gets ready for `perform`: by emptying a table to build, or else by running `filling`
+    /// operations to fill the caches and `settling` more at the case's own pace.
+    pub fn warm(&mut self, filling: usize, settling: usize) -> Result<(), Failure> {
         match &mut self.stream.source {
             Source::Build => self.specimen.clear(),
-            Source::Churn(_) => self.perform(operations, &mut |work| work()),
+            Source::Churn(_) => self.perform(filling.max(settling), &mut |work| work()),
             Source::Lookups(lookups) => {
-                // Dependent lookups leave the same lines in the cache, only many times more slowly.
-                let mode = if self.stream.mode == Mode::Batched {
-                    Mode::Batched
-                } else {
-                    Mode::Independent
-                };
-                self.specimen.subject.look_up(mode, lookups.take(operations), operations);
-                self.run(operations.min(BUILD_CHECKS));
+                // Every mode leaves the same lines in a cache, and this one is the fastest. The pace
+                // matters only where other cores evict lines, and they soon do.
+                self.specimen.subject.look_up(Mode::Batched, lookups.take(filling), filling);
+                self.run(settling);
                 Ok(())
             }
         }

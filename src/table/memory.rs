@@ -141,6 +141,17 @@ impl Span {
         Self { array, start: bytes.as_ptr().expose_provenance(), len: bytes.len() }
     }
 
+    /// The array itself.
+    ///
+    /// # Safety
+    /// It must stay alive and unchanged for `'a`.
+    pub(crate) unsafe fn bytes<'a>(&self) -> &'a [u8] {
+        // SAFETY: the span was made from a slice, and the caller vouches for that since.
+        unsafe {
+            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.start), self.len)
+        }
+    }
+
     /// Whether `address` lies in the array.
     pub fn contains(&self, address: usize) -> bool {
         address.wrapping_sub(self.start) < self.len

@@ -197,7 +197,11 @@ fn the_batch_pipeline_touches_the_lines_that_a_single_lookup_does() {
             );
             let summary = |tracer: Tracer| {
                 (
-                    tracer.footprint.lines_touched(64),
+                    super::observe::lines(
+                        tracer.footprint.touched.iter().map(|touch| &touch.bytes),
+                        64,
+                    )
+                    .len(),
                     tracer.footprint.lines_charged(64),
                     tracer.footprint.buckets_read,
                 )

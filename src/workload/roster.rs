@@ -1,5 +1,7 @@
 //! Which keys a churning table holds, in the order that they went in.
 
+use std::mem::MaybeUninit;
+
 use rand::RngExt;
 
 use super::Random;
@@ -29,6 +31,11 @@ impl Roster {
     pub fn issue(&mut self) -> u64 {
         let index = self.issued;
         if index.is_multiple_of(64) {
+            if self.held.len() == self.held.capacity() {
+                // Faulted in at once, or a page at a time would spoil sample after sample.
+                self.held.reserve(self.held.len());
+                self.held.spare_capacity_mut().fill(MaybeUninit::new(u64::MAX));
+            }
             self.held.push(0);
             let mut cells = self.held.len();
             for level in &mut self.counts {

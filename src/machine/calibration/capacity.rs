@@ -12,14 +12,24 @@ pub fn levels(curve: &[CurvePoint], reported: &[Bytes]) -> Vec<Level> {
     for (index, &size) in reported.iter().enumerate() {
         let inner = levels.last().map_or(Bytes(0), |inner| inner.effective_bytes);
         let inner_ns = levels.last().map_or(0.0, |inner| inner.latency_ns);
-        // The first point well past the level within, which still serves a part of its reads.
-        let Some(inside) = curve.iter().find(|point| point.bytes.0 >= 3 * inner.0) else { break };
-        let within = inner.0 as f64 / inside.bytes.0 as f64;
-        let latency_ns = (inside.dependent_ns - within * inner_ns) / (1.0 - within);
+        // The level within still serves a part of these reads. Misses can only add, so the least
+        // latency is the level's own.
+        let own_ns = |point: &CurvePoint| {
+            let within = inner.0 as f64 / point.bytes.0 as f64;
+            (point.dependent_ns - within * inner_ns) / (1.0 - within)
+        };
+        let past_inner = curve.iter().filter(|point| 2 * point.bytes.0 >= 3 * inner.0).take(2);
+        let Some(inside) = past_inner.min_by(|a, b| own_ns(a).total_cmp(&own_ns(b))) else { break };
+        let latency_ns = own_ns(inside);
 
-        let past = curve.iter().position(|point| point.bytes.0 >= 2 * size.0);
-        let start = past.unwrap_or(curve.len()).min(curve.len().saturating_sub(2));
-        let [near, far, ..] = &curve[start..] else { break };
+        // Two points past the level and far apart, so that noise hardly tilts the line.
+        let far = curve.iter().find(|point| point.bytes.0 >= 4 * size.0).or(curve.last());
+        let Some(far) = far else { break };
+        let halfway = (latency_ns + far.dependent_ns) / 2.0;
+        let nearer = || curve.iter().filter(|point| point.bytes < far.bytes);
+        let near =
+            nearer().find(|point| point.bytes > inside.bytes && point.dependent_ns >= halfway);
+        let Some(near) = near.or(nearer().next_back()) else { break };
         let [near_x, far_x] = [near, far].map(|point| 1.0 / point.bytes.0 as f64);
         let slope = (far.dependent_ns - near.dependent_ns) / (near_x - far_x);
         let outer_ns = far.dependent_ns + slope * far_x;
@@ -59,6 +69,15 @@ mod tests {
                 assert!((level.latency_ns - latency_ns).abs() < 0.1, "{level:?}");
             }
         }
+    }
+
+    #[test]
+    fn a_level_keeps_its_latency_when_other_cores_leave_little_of_it() {
+        let found = levels(
+            &curve([Bytes::kib(48), Bytes::kib(1280), Bytes::mib(3)], Bytes::gib(1)),
+            &REPORTED,
+        );
+        assert!((found[2].latency_ns - 25.0).abs() < 0.1, "{found:?}");
     }
 
     #[test]

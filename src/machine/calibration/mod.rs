@@ -1,7 +1,7 @@
 //! Measures the memory system with kernels that have no table in them.
 
 mod capacity;
-mod pipeline;
+pub(crate) mod pipeline;
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -29,6 +29,7 @@ const TRANSLATED_LINES: usize = 16 << 10;
 
 /// A cost is the median of this many timings.
 const TIMINGS: u32 = 5;
+const PIPELINE_TURNS: u64 = 101;
 
 /// Calibrates one core, and keeps what it found up to date.
 pub(crate) struct Calibrator {
@@ -88,7 +89,9 @@ impl Calibrator {
             self.found.curve.last().map(|point| point.dependent_ns / point.prefetched_ns);
         self.found.levels = capacity::levels(&self.found.curve, &self.reported);
         self.measure_translation(&memory, Pages::Huge);
-        self.found.pipeline = pipeline::measure(&memory, self.line_bytes, |run| self.time(run));
+        let turns = (0..PIPELINE_TURNS)
+            .map(|turn| pipeline::measure(&memory, Pages::Huge, self.line_bytes, turn));
+        self.found.pipeline = pipeline::typical(&turns.collect_vec()).unwrap_or_default();
         self.prove_probe(&memory);
         self.add_drift_point(&memory[..self.drift_footprint()], 0.0);
         let probed = self.found.drift[0].llc.map(|llc| llc.effective_bytes);
@@ -112,9 +115,9 @@ impl Calibrator {
         self.found.probe = match self.probe.latencies() {
             Err(reason) => ProbeProof { unusable: Some(reason), ..ProbeProof::default() },
             Ok(latencies) => {
-                let llc = self.found.levels.last().map_or(self.llc(), |last| last.effective_bytes);
+                let sizes = [self.reported[0], self.reported[self.reported.len() - 2], self.llc()];
                 let time = self.effort(120, 60);
-                let checks = self_check(&mut self.probe, memory, self.reported[0], llc, time);
+                let checks = self_check(&mut self.probe, memory, sizes, time);
                 ProbeProof { latencies: Some(latencies), unusable: None, checks }
             }
         };
@@ -208,17 +211,12 @@ impl Calibrator {
 
     /// Nanoseconds an operation of `kernel`.
     fn cost(&self, kernel: &mut dyn Workload) -> f64 {
-        self.time(&mut |operations| kernel.run(operations))
-    }
-
-    /// Nanoseconds for each operation that `run` is asked for.
-    fn time(&self, run: &mut dyn FnMut(usize)) -> f64 {
         const CHUNK: usize = 4096;
         let time = self.effort(20, 6) / TIMINGS;
         let timings = (0..TIMINGS).map(|_| {
             let (began, mut operations) = (Instant::now(), 0);
             loop {
-                run(CHUNK);
+                kernel.run(CHUNK);
                 operations += CHUNK;
                 let elapsed = began.elapsed();
                 if elapsed >= time {

@@ -27,11 +27,11 @@ const FAR: usize = 32;
 const SPACING: usize = 8;
 
 /// Checks each part of `probe` on `memory`, a `touched_region`, giving a kernel about `time`.
+/// `l2` is the level within the last.
 pub fn self_check(
     probe: &mut Probe,
     memory: &[u8],
-    l1: Bytes,
-    llc: Bytes,
+    [l1, l2, llc]: [Bytes; 3],
     time: Duration,
 ) -> Vec<ProbeCheck> {
     let mut checker = Checker { probe, time, checks: Vec::new() };
@@ -42,7 +42,8 @@ pub fn self_check(
 
     checker.misses(ProbePart::L1Misses, &over(l1 / 4), &mut random(l1 / 4), RESIDENT);
     checker.misses(ProbePart::L1Misses, &over(l1 * 4), &mut random(l1 * 4), FOUR_TIMES_L1);
-    let resident = (llc / 4).min(memory.len());
+    // Half of it is in the last level, and is read too often for other cores to evict it.
+    let resident = (2 * l2.0 as usize).min(llc / 2).max(l1).min(memory.len());
     checker.misses(ProbePart::LlcMisses, &over(resident), &mut random(resident), RESIDENT);
     let (name, mut beyond) = match memory.len() >= llc * FAR {
         true => (over(memory.len()), random(memory.len())),

@@ -1,10 +1,9 @@
 //! From latencies, in timer ticks, to shares of lines. Nothing here reads a clock.
 
 use itertools::Itertools;
-use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::record::LoadLatencies;
-use crate::stats::Estimate;
+use crate::stats::{self, Estimate};
 
 /// With fewer ticks than this between L1 and memory, rounding mixes the last level up with memory.
 const FEWEST_TICKS_TO_MEMORY: f64 = 8.0;
@@ -161,15 +160,7 @@ pub fn mean_stay(looks: &[(f64, f64)]) -> Option<f64> {
 /// Rounds with no samples (NaN) are left out, and under three give `None`.
 pub fn over_rounds(rounds: impl IntoIterator<Item = f64>) -> Option<Estimate> {
     let rounds = rounds.into_iter().filter(|value| value.is_finite()).collect_vec();
-    if rounds.len() < 3 {
-        return None;
-    }
-    let count = rounds.len() as f64;
-    let mean = rounds.iter().sum::<f64>() / count;
-    let variance = rounds.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    let reach =
-        StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975) * (variance / count).sqrt();
-    Some(Estimate { value: mean, low: mean - reach, high: mean + reach })
+    stats::mean(&rounds).filter(|_| rounds.len() >= 3)
 }
 
 /// `estimate`, kept between none and `most`.

@@ -18,12 +18,15 @@ use crate::terms::Array;
 /// Operations traced to learn which lines of a page go together.
 const PILOT_OPERATIONS: usize = 500;
 
-/// The workload runs at full speed for this long between two traced operations, so that the probe
-/// takes the smaller part of the time and of the cache.
-const STRETCH: Duration = Duration::from_nanos(1200);
+/// The workload runs at full speed for this long between two traced operations, several times as
+/// long as the probe takes. Where other cores evict lines, a slower workload would miss more.
+const STRETCH: Duration = Duration::from_micros(7);
+
+/// The share of a round in which the workload wins back what it lost while the probe was tuned.
+const RECOVERY: f64 = 0.15;
 
 /// Traced operations between two visits to the reference lines.
-const BLOCK: usize = 512;
+const BLOCK: usize = 128;
 
 /// Touched lines an operation that were not in a cache. `None` where samples were too few.
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,10 +82,11 @@ impl Probe {
         for _ in 0..ROUNDS {
             let began = Instant::now();
             let l1_limit = self.tune();
+            repeat_for(time.mul_f64(RECOVERY) / ROUNDS, || workload.run(stretch));
             let mut references = References::default();
             let mut operations = 0;
             repeat_for((time / ROUNDS).saturating_sub(began.elapsed()), || {
-                self.time_references(&mut references, BLOCK / 4, BLOCK / 16);
+                self.time_references(&mut references, BLOCK / 2, BLOCK / 8);
                 workload.run(stretch * BLOCK / 16);
                 let spans = workload.spans();
                 for _ in 0..BLOCK {
@@ -214,7 +218,7 @@ fn operations_in(time: Duration, workload: &mut dyn Workload) -> usize {
     const TIMED: usize = 2000;
     let began = Instant::now();
     workload.run(TIMED);
-    ((time.div_duration_f64(began.elapsed()) * TIMED as f64) as usize).clamp(4, TIMED)
+    ((time.div_duration_f64(began.elapsed()) * TIMED as f64) as usize).clamp(4, 5 * TIMED)
 }
 
 /// The misses of `arrays` together.

@@ -153,6 +153,13 @@ impl Probe {
     }
 }
 
+/// Removes the lines of `bytes` from every cache.
+pub(crate) fn flush_all<'a>(bytes: impl Iterator<Item = &'a u8>) {
+    // SAFETY: a reference is in a readable page.
+    bytes.for_each(|byte| unsafe { timer::flush(std::ptr::from_ref(byte).expose_provenance()) });
+    timer::drain();
+}
+
 /// Calls `step` once, and then until `time` has passed.
 fn repeat_for(time: Duration, mut step: impl FnMut()) {
     let began = Instant::now();

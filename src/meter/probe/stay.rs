@@ -35,21 +35,23 @@ impl Probe {
         let lines = || (start..start + memory.len()).step_by(self.line_bytes);
         // The second half only pushes the first out of L2.
         let mut watched = lines().take(lines().len() / 2).step_by(SPACING).collect_vec();
-        // SAFETY: these are lines of `memory`.
-        unsafe {
-            lines().for_each(|line| timer::flush(line));
-            timer::drain();
-            (0..uses).for_each(|_| lines().for_each(|line| timer::load(line)));
-        }
-        let began = Instant::now();
         watched.shuffle(&mut self.random);
+        // SAFETY: these are lines of `memory`.
+        let read = |line| unsafe { timer::load(line) };
+        super::flush_all(memory.iter().step_by(self.line_bytes));
+        (1..uses).for_each(|_| lines().for_each(read));
+        let mut last_use = lines();
+        last_use.by_ref().take(lines().len() / 4).for_each(read);
+        // The middle of the watched lines.
+        let began = Instant::now();
+        last_use.for_each(read);
         let (mut looks, mut due) = (Vec::new(), FIRST_LOOK);
         for lines in watched.chunks_exact(LINES_A_LOOK) {
             while began.elapsed() < due {
                 meanwhile();
             }
             let now = began.elapsed();
-            // SAFETY: as above.
+            // SAFETY: these are lines of `memory`.
             let latencies: Latencies = lines.iter().map(|&at| unsafe { self.time(at) }).collect();
             let cached = references.cached_share(&latencies);
             looks.push((now.as_secs_f64(), cached));

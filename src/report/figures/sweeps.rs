@@ -74,10 +74,17 @@ pub(super) fn kicks(results: &Results) -> Vec<Figure> {
         model: None,
         measured: Some(Metric::OverflowShare),
     };
-    let policies =
-        results.tables.iter().map(|case| policy(&case.params)).sorted().dedup().collect_vec();
+    let policy = |params: &Params| {
+        [policy(params).to_owned()]
+            .into_iter()
+            .chain(params.insert.map(|rule| rule.to_string()))
+            .join(", ")
+    };
+    let churned = results.tables.iter().filter(|case| case.params.cap.is_some());
+    let policies = churned.map(|case| policy(&case.params)).sorted().dedup().collect_vec();
     let figure = |(name, title, axis, op): (&str, &str, Axis, Operation)| {
-        let setting = |sweep: &Sweep| Params { kick: None, spare: None, ..sweep.rest.clone() };
+        let setting =
+            |sweep: &Sweep| Params { kick: None, spare: None, insert: None, ..sweep.rest.clone() };
         let mut all = sweeps(results, axis);
         all.retain(|sweep| sweep.rest.op == op);
         let sizes = all.iter().counts_by(|sweep| setting(sweep).id());
@@ -86,8 +93,8 @@ pub(super) fn kicks(results: &Results) -> Vec<Figure> {
         })?;
         let rivals = all.iter().filter(|sweep| setting(sweep) == setting(fullest));
         let lines = rivals.unique_by(|sweep| policy(&sweep.rest)).filter_map(|sweep| {
-            let place = policies.iter().position(|&known| known == policy(&sweep.rest))?;
-            Some((Key { name: policies[place].to_owned(), pen: Pen::nth(place) }, sweep))
+            let place = policies.iter().position(|known| *known == policy(&sweep.rest))?;
+            Some((Key { name: policies[place].clone(), pen: Pen::nth(place) }, sweep))
         });
         let lines = lines.sorted_by_key(|(key, _)| key.name.clone()).collect();
         let plot = Plot { results, axis, lines };
@@ -120,7 +127,8 @@ impl Plot<'_, '_> {
             .min_by_key(|rest| Reverse(rest.fields().len()));
         let shared = fullest.map(|rest| {
             let layout = rest.layout.clone().filter(|_| self.cases()[0].params.cap.is_some());
-            describe(&Params { layout, kick: None, spare: None, ..rest.clone() })
+            let insert = rest.insert.filter(|_| layout.is_none());
+            describe(&Params { layout, kick: None, spare: None, insert, ..rest.clone() })
         });
         Figure {
             name: name.to_owned(),

@@ -67,7 +67,8 @@ pub(super) fn claims(results: &Results) -> Section {
     let mut section = judge.section("Looking before kicking", caption);
     let favourite = |case: &Case, cap| {
         results.changed(case, |params| {
-            (params.kick, params.cap, params.spare) = (Some(FAVOURITE.to_owned()), cap, None);
+            (params.kick, params.cap) = (Some(FAVOURITE.to_owned()), cap);
+            (params.spare, params.insert) = (None, None);
         })
     };
     for looker in ["room-bit", "kept-look"] {
@@ -109,5 +110,6 @@ fn mixes<'a>(results: &Results<'a>) -> Vec<&'a Case> {
 
 fn capped_policy(params: &Params) -> String {
     let spare = params.spare.map(|spare| format!(" {spare}")).unwrap_or_default();
-    format!("{}{spare} cap {}", policy(params), params.cap.iter().join(""))
+    let rule = params.insert.map(|rule| format!(" {rule}")).unwrap_or_default();
+    format!("{}{spare} cap {}{rule}", policy(params), params.cap.iter().join(""))
 }

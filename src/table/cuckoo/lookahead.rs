@@ -1,16 +1,34 @@
-//! Fetching what an insertion will need while earlier ones are still being made.
+//! Fetching what an insertion will need before it is known to need it.
 
 use super::Cuckoo;
 use super::full_bucket::random_slot;
 use crate::table::hash::Hashed;
 use crate::table::layout::Bucketing;
-use crate::table::observe::Unobserved;
+use crate::table::observe::{Observer, Unobserved};
 use crate::table::registry::Lookahead;
 use crate::table::shape::{Place, Shape};
 use crate::table::store::prefetch_all;
 use crate::terms::{Filter, InsertRule};
 
 impl<L: Bucketing> Cuckoo<L> {
+    /// What the policy will read if `bucket` is full, so that it comes with the bucket's head.
+    #[inline(always)]
+    pub(super) fn prefetch_for_policy(
+        &self,
+        shape: Shape,
+        bucket: usize,
+        observer: &mut impl Observer,
+    ) {
+        self.marks.prefetch(shape, bucket, observer);
+        if self.policy.always_looks && !L::MATCHES_KEYS {
+            let view = self.store.view(shape);
+            for slot in 0..shape.bucket {
+                let cell = view.bytes(L::cell(shape, Place { bucket, slot }));
+                prefetch_all(&cell[..size_of::<u32>()], true, observer);
+            }
+        }
+    }
+
     /// One stage for `key`, which reaches as far as the second of two random kicks. False if later
     /// stages have nothing to add.
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::io;
 
 use crate::table::kick::{Ages, Policy};
 use crate::table::matching::Slots;
-use crate::table::memory::{Region, Span};
+use crate::table::memory::{Region, Span, prefetch};
 use crate::table::observe::Observer;
 use crate::table::shape::{Place, Shape};
 use crate::terms::{Array, Pages};
@@ -91,6 +91,13 @@ impl Marks {
         let marks = &self.marks.as_chunks().0[bucket * shape.bucket..][..shape.bucket];
         observer.touch(marks.as_flattened());
         marks
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, shape: Shape, bucket: usize, observer: &mut impl Observer) {
+        if self.kept() {
+            prefetch(self.of_bucket(shape, bucket, observer).as_ptr().cast());
+        }
     }
 
     /// The oldest of `among`, or slot 0 if that is empty. No branch waits for the stamps.

@@ -280,6 +280,7 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
     ) -> Result<(), InsertError> {
         self.marks.tick();
         enter_bucket(observer);
+        self.prefetch_for_policy(shape, shape.first(key), observer);
         let mut vacancy = self.vacancy(shape, shape.first(key), observer);
         if vacancy.is_none() && self.rule == InsertRule::TrySecond {
             enter_bucket(observer);

@@ -4,4 +4,5 @@ use super::{Policy, Victim};
 
 pub(super) const POLICY: Policy = Policy::stateless(|bucket| {
     Victim::looked(bucket.look().with_room.lowest().unwrap_or_else(|| bucket.random()))
-});
+})
+.always_looking();

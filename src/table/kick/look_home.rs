@@ -7,4 +7,5 @@ pub(super) const POLICY: Policy = Policy::stateless(|bucket| {
     let look = bucket.look();
     let slot = look.with_room.and(look.away).lowest().or_else(|| look.roomiest(look.with_room));
     Victim::looked(slot.unwrap_or_else(|| bucket.random()))
-});
+})
+.always_looking();

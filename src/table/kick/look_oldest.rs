@@ -5,4 +5,5 @@ use super::{Policy, Victim};
 pub(super) const POLICY: Policy = Policy::by_age(|bucket| {
     let with_room = bucket.look().with_room;
     Victim::looked(bucket.oldest(with_room))
-});
+})
+.always_looking();

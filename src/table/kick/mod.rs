@@ -64,11 +64,23 @@ pub(super) struct Policy {
     pub buys_room_bit: bool,
     /// Whether it asks for `FullBucket::unspared`.
     pub spares: bool,
+    /// Whether every kick looks, so that the residents are worth fetching with their tags.
+    pub always_looks: bool,
 }
 
 impl Policy {
     const fn stateless(choose: fn(&mut dyn FullBucket) -> Victim) -> Self {
-        Self { choose, ages: Ages::Unused, buys_room_bit: false, spares: false }
+        Self {
+            choose,
+            ages: Ages::Unused,
+            buys_room_bit: false,
+            spares: false,
+            always_looks: false,
+        }
+    }
+
+    const fn always_looking(self) -> Self {
+        Self { always_looks: true, ..self }
     }
 
     const fn by_age(choose: fn(&mut dyn FullBucket) -> Victim) -> Self {

@@ -2,7 +2,7 @@
 
 use super::Bucketing;
 use crate::table::hash::Hashed;
-use crate::table::matching::{Slots, match_keys};
+use crate::table::matching::{Slots, Spacing, match_keys};
 use crate::table::observe::Observer;
 use crate::table::registry::pins;
 use crate::table::shape::{ANY, Place, Shape};
@@ -30,7 +30,8 @@ impl Inline {
             observer.charge(entries);
             entries.chunks(shape.width).for_each(|entry| observer.touch(&entry[..shape.key_bytes]));
         }
-        match_keys(entries, shape.width, shape.bucket, key)
+        let Shape { key_bytes, width, bucket: count, .. } = shape;
+        match_keys(entries, Spacing { key_bytes, width, count }, key)
     }
 }
 
@@ -43,7 +44,7 @@ unsafe impl Bucketing for Inline {
         all: (4, 8, 8, ANY) (8, 32, 8, ANY);
         lookups:
             (4, 4, 4, ANY) (4, 4, 8, ANY) (4, 4, 16, ANY) (4, 8, 4, ANY) (4, 8, 16, ANY)
-            (4, 12, 8, ANY) (8, 16, 4, ANY) (8, 16, 8, ANY)
+            (4, 12, 8, ANY) (8, 16, 4, ANY) (8, 16, 8, ANY) (8, 64, 8, ANY) (8, 128, 8, ANY)
             (8, ANY, 2, ANY) (8, ANY, 4, ANY) (8, ANY, 8, ANY) (8, ANY, 16, ANY) (8, ANY, 32, ANY)
     }
 
@@ -66,7 +67,7 @@ unsafe impl Bucketing for Inline {
         }
         for slot in 0..shape.bucket {
             let key = &view.bytes(Self::cell(shape, Place { bucket, slot }))[..shape.key_bytes];
-            prefetch_all(key, shape.width % shape.key_bytes == 0, observer);
+            prefetch_all(key, shape.width.is_multiple_of(shape.key_bytes), observer);
         }
     }
 

@@ -73,7 +73,8 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
     #[inline(always)]
     fn prefetch_head(view: View<'_>, bucket: usize, observer: &mut impl Observer) {
         let head = view.bytes(Self::head(view.shape, bucket));
-        let whole_bytes = Self::HOLDS_FILTER || (view.shape.bucket * view.shape.tag_bits) % 8 == 0;
+        let whole_bytes =
+            Self::HOLDS_FILTER || (view.shape.bucket * view.shape.tag_bits).is_multiple_of(8);
         prefetch_all(head, whole_bytes && head.len().is_power_of_two(), observer);
     }
 

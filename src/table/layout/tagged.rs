@@ -12,7 +12,7 @@ pub(in crate::table) struct Tagged;
 // SAFETY: the last head ends in the byte that holds the last tag's last bit.
 unsafe impl Bucketing for Tagged {
     pins! {
-        all: (8, ANY, 8, 8);
+        all: (8, ANY, 8, 8) [32];
         lookups:
             (4, ANY, 4, 8) (4, ANY, 8, 8) (4, ANY, 16, 8) (4, ANY, 8, 4) (4, ANY, 8, 12) (4, ANY, 8, 16)
             (8, ANY, 2, 8) (8, ANY, 4, 8) (8, ANY, 16, 8) (8, ANY, 32, 8)
@@ -29,7 +29,7 @@ unsafe impl Bucketing for Tagged {
     #[inline(always)]
     fn head(shape: Shape, bucket: usize) -> Extent {
         let bits = shape.bucket * shape.tag_bits;
-        if bits % 8 == 0 {
+        if bits.is_multiple_of(8) {
             return Extent::tags(bucket * (bits / 8), bits / 8);
         }
         Extent::tags(bucket * bits / 8, (bucket * bits % 8 + bits).div_ceil(8))

@@ -38,7 +38,13 @@ impl Slots {
     /// The slots below `count` that pass `test`, found without a branch.
     #[inline(always)]
     pub fn passing(count: usize, mut test: impl FnMut(usize) -> bool) -> Self {
-        Self((0..count).rev().fold(0, |found, slot| found * 2 + u32::from(test(slot))))
+        // A `fold` here is not inlined, and then costs twenty instructions a slot.
+        let (mut found, mut slot) = (0, count);
+        while slot > 0 {
+            slot -= 1;
+            found = found * 2 + u32::from(test(slot));
+        }
+        Self(found)
     }
 
     #[inline(always)]
@@ -73,6 +79,14 @@ impl Iterator for Slots {
     fn count(self) -> usize {
         self.0.count_ones() as usize
     }
+}
+
+/// Where a bucket's keys lie: at the start of each of `count` entries of `width` bytes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spacing {
+    pub key_bytes: usize,
+    pub width: usize,
+    pub count: usize,
 }
 
 /// Where a bucket's tags lie in the bytes that hold them. Tags are packed from the lowest bit up.

@@ -1,6 +1,6 @@
 //! Word-parallel matching, for any tag width on any CPU. It has no false positives.
 
-use super::{Packing, Slots, word, word_from};
+use super::{Packing, Slots, Spacing, word, word_from};
 
 /// The constants for comparing several tags of one width in a word.
 #[derive(Clone, Copy)]
@@ -47,9 +47,17 @@ pub(in crate::table) fn match_tags(bytes: &[u8], packing: Packing, tag: u16) -> 
     Slots(found as u32).and(Slots::below(packing.count))
 }
 
-/// The slots whose entry starts with `key`, among `count` entries of `width` bytes.
+/// The slots of `entries` whose entry starts with `key`.
 #[inline(always)]
-pub(in crate::table) fn match_keys(entries: &[u8], width: usize, count: usize, key: u64) -> Slots {
-    let key_bytes = crate::table::key_bytes(width);
-    Slots::passing(count, |slot| word(&entries[slot * width..][..key_bytes]) == key)
+pub(in crate::table) fn match_keys(entries: &[u8], spacing: Spacing, key: u64) -> Slots {
+    let Spacing { key_bytes, width, count } = spacing;
+    assert!(key_bytes <= width && width.checked_mul(count) == Some(entries.len()));
+    Slots::passing(
+        count,
+        #[inline(always)]
+        |slot| {
+            // SAFETY: by the assertion, each slot below `count` has its key inside `entries`.
+            word(unsafe { entries.get_unchecked(slot * width..slot * width + key_bytes) }) == key
+        },
+    )
 }

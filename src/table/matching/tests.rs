@@ -37,7 +37,8 @@ fn every_matcher_finds_exactly_the_equal_keys_and_no_values() {
             let entry = &words[slot * width / 4..];
             u64::from(entry[0]) == key && (width < 16 || entry[1] == 0)
         });
-        assert_eq!(portable::match_keys(&entries, width, count, key), expected);
-        assert_eq!(match_keys(&entries, width, count, key), expected);
+        let spacing = Spacing { key_bytes: crate::table::key_bytes(width), width, count };
+        assert_eq!(portable::match_keys(&entries, spacing, key), expected);
+        assert_eq!(match_keys(&entries, spacing, key), expected);
     }
 }

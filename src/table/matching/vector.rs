@@ -1,6 +1,6 @@
 //! Matching with 16-byte vectors, for the widths that fit their lanes.
 
-use super::{Packing, Slots, Vector, portable, word, word_from};
+use super::{Packing, Slots, Spacing, Vector, portable, word, word_from};
 
 /// The slots whose tag is `tag`.
 #[inline(always)]
@@ -16,16 +16,16 @@ pub(in crate::table) fn match_tags(bytes: &[u8], packing: Packing, tag: u16) -> 
     }
 }
 
-/// The slots whose entry starts with `key`, among `count` entries of `width` bytes. The key must
-/// fit the width.
+/// The slots of `entries` whose entry starts with `key`, which must fit the width.
 #[inline(always)]
-pub(in crate::table) fn match_keys(entries: &[u8], width: usize, count: usize, key: u64) -> Slots {
-    match width {
-        4 => in_steps(count, 4, |slot| load(entries, slot * 4).equal_32(key as u32)),
-        8 => in_steps(count, 4, |slot| {
+pub(in crate::table) fn match_keys(entries: &[u8], spacing: Spacing, key: u64) -> Slots {
+    let count = spacing.count;
+    match (spacing.key_bytes, spacing.width) {
+        (4, 4) => in_steps(count, 4, |slot| load(entries, slot * 4).equal_32(key as u32)),
+        (4, 8) => in_steps(count, 4, |slot| {
             load(entries, slot * 8).even_32(load(entries, slot * 8 + 16)).equal_32(key as u32)
         }),
-        _ => portable::match_keys(entries, width, count, key),
+        _ => portable::match_keys(entries, spacing, key),
     }
 }
 

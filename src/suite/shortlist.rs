@@ -1,0 +1,142 @@
+//! The designs worth measuring for a user's own table, by the cache and time models.
+
+use std::time::Duration;
+
+use itertools::{Itertools, iproduct};
+
+use super::blueprint::{Blueprint, Context, Kind};
+use super::grid::Grid;
+use super::profile;
+use super::specimen::Specimen;
+use super::trial::Stream;
+use crate::model::predict::Conditions;
+use crate::record::layouts::{AUTO, HASHBROWN};
+use crate::record::{Calibration, Case, Machine, Metric, Params, Reading, Source};
+use crate::table::{Design, Layout};
+use crate::terms::{Bytes, InsertRule};
+
+/// Keys in the small table whose trace stands for the real one's.
+const MODELLED_KEYS: u64 = 16_384;
+
+const LOADS: [f64; 3] = [0.7, 0.85, 0.95];
+
+/// A design that is predicted to be this many times slower than the best is not measured.
+const HOPELESS: f64 = 2.5;
+
+/// The lookups that a user asks about.
+pub(crate) struct Question {
+    /// Their width, absent share, key count, mode and pages.
+    pub workload: Params,
+    pub max_table: Option<Bytes>,
+    pub seed: u64,
+}
+
+impl Question {
+    /// Whether any design fits.
+    pub fn has_answer(&self) -> bool {
+        self.designs().iter().any(|params| self.blueprint(params).is_some())
+    }
+
+    /// Every design that fits, with what the models expect of it on `machine`, fastest first.
+    pub fn forecasts(&self, machine: &Machine, calibration: &Calibration) -> Vec<Case> {
+        let conditions = Conditions {
+            machine,
+            calibration,
+            pipeline: calibration.pipeline,
+            idle_stay_ms: calibration.idle_stay_ms(),
+            mode: self.workload.mode.unwrap_or_default(),
+            pages: self.workload.pages.unwrap_or_default(),
+        };
+        let designs = self.designs().into_iter();
+        let forecasts = designs.filter_map(|params| self.forecast(params, &conditions));
+        forecasts.sorted_by(|left, right| predicted(left).total_cmp(&predicted(right))).collect()
+    }
+
+    /// Of `forecasts`, the two fastest and each other layout's best; then what `auto` would choose,
+    /// and hashbrown, which the models cannot judge.
+    pub fn shortlist(&self, forecasts: &[Case]) -> Vec<Params> {
+        let best = forecasts.first().map_or(0.0, predicted);
+        let hopeful = forecasts.iter().filter(|case| predicted(case) <= HOPELESS * best);
+        let leaders = hopeful.unique_by(|case| &case.params.layout);
+        let ours = forecasts.iter().take(2).chain(leaders).map(|case| case.params.clone());
+        let all = ours.chain(self.autos_choice()).chain(self.named(HASHBROWN));
+        all.filter(|params| self.blueprint(params).is_some()).unique_by(Params::id).collect()
+    }
+
+    /// What `Design::auto` gives, as a design like any other.
+    pub fn autos_choice(&self) -> Option<Params> {
+        let auto = self.named(AUTO)?;
+        let Params { layout, bucket, tag_bits, load, insert, .. } =
+            self.blueprint(&auto)?.chosen(&auto)?;
+        Some(Params { layout, bucket, tag_bits, load, insert, ..auto })
+    }
+
+    fn named(&self, layout: &str) -> Option<Params> {
+        Grid::of(self.workload.clone()).layouts(&[layout]).cases().pop()
+    }
+
+    /// The shapes that have compiled loops and can win somewhere, at each load.
+    fn designs(&self) -> Vec<Params> {
+        use Layout::*;
+        let chunk = match self.workload.width {
+            Some(4) => 12,
+            Some(8) => 7,
+            Some(12) => 8,
+            _ => 14,
+        };
+        let shapes = [
+            (Inline, 4, 8),
+            (Inline, 8, 8),
+            (Inline, 16, 8),
+            (Tagged, 8, 8),
+            (Tagged, 8, 16),
+            (Tagged, 16, 8),
+            (Filtered, 7, 8),
+            (Filtered, 7, 16),
+            (Filtered, 15, 8),
+            (Chunked, chunk, 8),
+        ];
+        let design = |((layout, bucket, tag_bits), load): ((Layout, _, _), _)| {
+            let ruled = Params { insert: Some(InsertRule::TrySecond), ..self.workload.clone() };
+            let grid = Grid::of(ruled).layouts(&[layout]).buckets(&[bucket]);
+            grid.tag_bits(&[tag_bits]).loads(&[load]).cases()
+        };
+        let designs = iproduct!(shapes, LOADS).flat_map(design);
+        designs.chain(self.autos_choice()).unique_by(Params::id).collect()
+    }
+
+    /// `None` if the table cannot be built, or is too large.
+    fn blueprint(&self, params: &Params) -> Option<Blueprint> {
+        let context = Context { default_size: Bytes(0), seed: self.seed, custom: None };
+        let fits = |table: &Blueprint| self.max_table.is_none_or(|most| table.bytes <= most);
+        Blueprint::new(params, &context).ok().filter(fits)
+    }
+
+    fn forecast(&self, params: Params, conditions: &Conditions) -> Option<Case> {
+        let real = self.blueprint(&params)?;
+        let Kind::Ours(design) = real.kind else { return None };
+        let held = real.held.min(MODELLED_KEYS);
+        let scale = real.held as f64 / held as f64;
+        let kind = Kind::Ours(Design { slots: (design.slots as f64 / scale) as usize, ..design });
+        let mut small = Specimen::new(Blueprint { kind, held, ..real }).ok()?;
+        let mut stream = Stream::new(&params, &mut small, self.seed);
+        let line_bytes = conditions.machine.line_bytes;
+        let traced = profile::trace(&mut stream.on(&mut small), line_bytes, 1, Duration::MAX)?;
+        let profile = traced.scaled(scale, line_bytes);
+        let prediction = conditions.predict(&profile);
+        let touched = profile.popularity.values().map(|used| used.touches()).sum();
+        let readings = [
+            (Metric::NsPredicted, prediction.ns, Source::Model),
+            (Metric::LlcMissesPredicted, prediction.llc.values().sum(), Source::Model),
+            (Metric::LinesTouched, touched, Source::Trace),
+            (Metric::BytesPerKey, real.bytes.0 as f64 / real.held as f64, Source::Allocation),
+        ];
+        let metrics =
+            readings.map(|(metric, value, source)| (metric, Reading::exact(value, source)));
+        Some(Case { metrics: metrics.into(), ..Case::new(params) })
+    }
+}
+
+fn predicted(case: &Case) -> f64 {
+    case.value(Metric::NsPredicted).unwrap_or(f64::INFINITY)
+}
