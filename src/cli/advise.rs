@@ -19,7 +19,7 @@ use crate::suite::shortlist::Question;
 use crate::terms::{Bytes, Mode, Operation};
 
 /// The largest tables that are measured within a minute, for lookups and for insertions.
-const MOST_LOOKED_UP: Limits = Limits { keys: 32_000_000, bytes: Bytes::gib(1) };
+const MOST_LOOKED_UP: Limits = Limits { keys: 24_000_000, bytes: Bytes::gib(1) };
 const MOST_INSERTED: Limits = Limits { keys: 4_000_000, bytes: Bytes::mib(256) };
 
 /// The memory of a whole shortlist, over the bytes of its keys' entries.

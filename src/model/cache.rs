@@ -74,6 +74,15 @@ impl Popularity {
         for (count, _) in touched.iter().dedup_with_count() {
             *touches_by_count.entry(count).or_default() += count as f64;
         }
+        // Chance alone would suggest some unevenness, and so too few misses.
+        let pairs: f64 = touches_by_count
+            .iter()
+            .map(|(&count, touches)| touches * (count - 1) as f64 / 2.0)
+            .sum();
+        let if_even = touched.len() as f64 * (touched.len() as f64 - 1.0) / 2.0 / lines as f64;
+        if pairs <= if_even + 3.0 * if_even.sqrt() {
+            return Self::even(touched.len() as f64 / operations as f64, lines as f64);
+        }
         let often = touches_by_count.split_off(&OFTEN);
         let known = often.into_iter().map(|(count, touches)| (count as f64, touches));
         let rare = fit_rare(&touches_by_count, lines as f64);

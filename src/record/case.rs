@@ -25,7 +25,7 @@ pub struct Case {
     /// The raw times behind `ns`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub samples: Option<Samples>,
-    /// What the calibration kernels measured between this case's samples, on its table's memory.
+    /// What the calibration kernels measured between the samples of its set, on the tables' memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pipeline: Option<Pipeline>,
     /// Why the case has no results, if it has none.

@@ -62,6 +62,8 @@ pub(super) enum Unbuildable {
     NotCuckoo,
     #[error("this size and load leave no room for a key")]
     NoKeys,
+    #[error("--size or --keys asks for {0} slots, and a table has 1 to {most}", most = Design::SLOTS.end())]
+    TooManySlots(usize),
     #[error(transparent)]
     Design(#[from] TableError),
     #[error(transparent)]
@@ -79,6 +81,9 @@ impl Blueprint {
         };
         if held == 0 {
             return Err(Unbuildable::NoKeys);
+        }
+        if slots > *Design::SLOTS.end() {
+            return Err(Unbuildable::TooManySlots(slots));
         }
         let (pages, seed) = (params.pages.unwrap_or_default(), context.seed);
         let foreign = [hashbrown::entrant(width), context.custom].into_iter().flatten();

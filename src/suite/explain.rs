@@ -24,9 +24,9 @@ const MOST_TRACED: usize = 200_000;
 const NO_TRACE: &str = "this table has no trace";
 const LOOKUPS_ONLY: &str = "this is known only for lookups, which leave the table as it was";
 
-const PULSES_A_STAY: usize = 4;
+const PULSES_A_STAY: usize = 8;
 
-/// What the machine was like between the samples of one case.
+/// What the machine was like between the samples of one table set.
 #[derive(Default)]
 pub(super) struct Pulses {
     count: usize,
@@ -93,12 +93,14 @@ impl Explainer {
     }
 
     /// Probes and predicts `case`, whose `workload` is warm. It leaves the workload cold.
-    pub fn explain(&mut self, workload: &mut dyn Workload, case: &mut Case, mut pulses: Pulses) {
-        case.pipeline = pipeline::typical(&pulses.pipelines);
+    pub fn explain(&mut self, workload: &mut dyn Workload, case: &mut Case, pulses: &Pulses) {
+        let pages = case.params.pages.unwrap_or_default();
+        let alike = pulses.pipelines.iter().copied().filter(|pipeline| pipeline.pages == pages);
+        case.pipeline = pipeline::typical(&alike.collect::<Vec<_>>());
         // In this order, because each step disturbs the caches more than the one before.
         self.sample_misses(workload, case);
-        pulses.idle_stays_ms.push(self.calibrator.idle_stay_ms());
-        let idle_stay_ms = typical_stay(pulses.idle_stays_ms);
+        let stays = pulses.idle_stays_ms.iter().copied();
+        let idle_stay_ms = typical_stay(stays.chain([self.calibrator.idle_stay_ms()]));
         let profile =
             profile::trace(workload, self.machine.line_bytes, MOST_TRACED, self.budget / 8);
         self.count_fetched(workload, case, profile.is_some());
@@ -109,7 +111,7 @@ impl Explainer {
             idle_stay_ms,
             // An insertion's kicks wait for one another.
             mode: case.params.mode.unwrap_or(Mode::Dependent),
-            pages: case.params.pages.unwrap_or_default(),
+            pages,
         };
         predict(&conditions, profile.as_ref(), case);
         let table = workload.spans().iter().map(|span| Bytes(span.len as u64)).sum();

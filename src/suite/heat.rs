@@ -54,6 +54,7 @@ pub(super) struct Bench {
     pub line_bytes: usize,
     pub counters: Counters,
     pub explainer: Option<Explainer>,
+    pub pulses: Pulses,
     pub progress: Progress,
     pub random: Random,
     /// The number of the next group of interleaved cases.
@@ -66,7 +67,6 @@ struct Entry {
     table: usize,
     stream: Stream,
     sampler: Sampler,
-    pulses: Pulses,
 }
 
 impl Bench {
@@ -99,6 +99,7 @@ impl Bench {
                 finished(self, case.unwrap_or_else(|failure| failed(params, &failure)))?;
             }
             self.next_set += 1;
+            self.pulses = Pulses::default();
         }
         Ok(())
     }
@@ -125,7 +126,7 @@ impl Bench {
                 &mut trial,
             )?,
         };
-        Ok(Entry { case, table, stream, sampler, pulses: Pulses::default() })
+        Ok(Entry { case, table, stream, sampler })
     }
 
     /// Operations that turn the LLC over twice, or touch each line of a smaller table many times.
@@ -175,7 +176,7 @@ impl Bench {
             && entry.case.params.op == Operation::Lookup
             && !table.is_control()
         {
-            explainer.take_pulse(table.largest_array(), table.blueprint.pages, &mut entry.pulses);
+            explainer.take_pulse(table.largest_array(), table.blueprint.pages, &mut self.pulses);
         }
         Ok(())
     }
@@ -186,7 +187,7 @@ impl Bench {
         entry: Entry,
         tables: &mut [Result<Specimen, Failure>],
     ) -> Result<Case, Failure> {
-        let Entry { mut case, table, mut stream, sampler, pulses } = entry;
+        let Entry { mut case, table, mut stream, sampler } = entry;
         let mut trial = stream.on(specimen(tables, table)?);
         sampler.report(self.next_set, &mut case);
         let mut outcome = Ok(());
@@ -212,7 +213,7 @@ impl Bench {
             case.metrics.extend(Churning::of(trial.specimen).insert_tail()?);
         }
         match &mut self.explainer {
-            Some(explainer) => explainer.explain(&mut trial, &mut case, pulses),
+            Some(explainer) => explainer.explain(&mut trial, &mut case, &self.pulses),
             None => leave_unexplained(&mut case, "the run measured time only"),
         }
         trial.failure.map_or(Ok(case), Err)

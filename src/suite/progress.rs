@@ -39,7 +39,7 @@ impl Progress {
     /// Prints a paragraph that stays above the bar.
     pub fn note(&self, text: &str) {
         use std::io::Write;
-        let _ = self.0.suspend(|| writeln!(std::io::stderr(), "{text}"));
+        let _ = self.0.suspend(|| writeln!(std::io::stderr(), "{}", textwrap::fill(text, 100)));
     }
 
     pub fn advance(&self, work: u64) {

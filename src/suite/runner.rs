@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rand::SeedableRng;
 
 use super::custom::Entrant;
-use super::explain::Explainer;
+use super::explain::{Explainer, Pulses};
 use super::heat::{Bench, Effort};
 use super::plan::{Allowance, Constraints, Plan};
 use super::progress::Progress;
@@ -151,6 +151,7 @@ impl<'a> Runner<'a> {
             line_bytes: self.host.line_bytes(),
             counters,
             explainer,
+            pulses: Pulses::default(),
             progress,
             random: Random::seed_from_u64(record.run.seed.wrapping_add(next_set as u64)),
             next_set,
