@@ -4,13 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use itertools::Itertools;
 
 use super::destination::Destination;
 use super::machine_flags::MachineFlags;
 use super::{Usage, case_flags, require_optimised, values};
 use crate::machine::Host;
-use crate::machine::calibration::Calibrator;
+use crate::meter::calibration::Calibrator;
 use crate::record::{Params, Record, Run};
 use crate::report::advice;
 use crate::suite::grid::{Grid, with_controls};
@@ -96,8 +95,7 @@ fn predict(question: &Question, path: &Path) -> anyhow::Result<()> {
         )
     })?;
     let forecasts = question.forecasts(&record.machine, calibration);
-    let shortlist = question.shortlist(&forecasts);
-    let listed = forecasts.iter().filter(|case| shortlist.contains(&case.params)).collect_vec();
+    let listed = question.shortlisted(&forecasts);
     Ok(write!(io::stdout(), "{}", advice::predicted(&record, &question.workload, &listed))?)
 }
 
@@ -114,12 +112,14 @@ fn measure(question: &Question, args: &Args) -> anyhow::Result<()> {
 
     let calibrator =
         host.run_pinned(|| Calibrator::new(&machine, memory, true).map(|it| it.found().clone()))?;
-    let shortlist = question
-        .shortlist(&question.forecasts(&machine, &calibrator.map_err(RunError::Calibration)?));
+    let calibration = calibrator.map_err(RunError::Calibration)?;
+    let forecasts = question.forecasts(&machine, &calibration);
+    let shortlist = question.shortlist(&forecasts);
     let mut notes = Vec::from_iter(
         question.autos_choice().map(|params| format!("`auto` chooses {}.", advice::name(&params))),
     );
-    let mut cases = Vec::new();
+    let (mut cases, mut tags_would_be_cached) = (Vec::new(), false);
+    let usable_llc = calibration.levels.last().map_or(host.llc(), |level| level.effective_bytes);
     let kinds = [
         (Operation::Lookup, MOST_LOOKED_UP, "Lookups"),
         (Operation::Build, MOST_INSERTED, "Insertions"),
@@ -132,6 +132,9 @@ fn measure(question: &Question, args: &Args) -> anyhow::Result<()> {
             (keys < args.keys)
                 .then(|| format!("{name} were measured with {keys} keys, at the same loads.")),
         );
+        // A key has about a byte of tags.
+        tags_would_be_cached |=
+            operation == Operation::Lookup && keys < args.keys && keys < 2 * usable_llc.0;
         let scaled = |params: &Params| {
             Grid::of(Params { keys: Some(keys), op: operation, ..params.clone() }).cases()
         };
@@ -144,7 +147,19 @@ fn measure(question: &Question, args: &Args) -> anyhow::Result<()> {
     let mut out =
         destination.as_ref().map_or_else(|| Box::new(io::stdout()) as _, Destination::other_output);
     destination.map(|destination| destination.finish(&record)).transpose()?;
-    Ok(write!(out, "{}", advice::measured(&record, &question.workload, args.writes, notes))?)
+    write!(out, "{}", advice::measured(&record, &question.workload, args.writes, notes))?;
+    if tags_would_be_cached {
+        writeln!(
+            out,
+            "\nWith all your keys less of the tags will be cached, so trust this where the two differ.\n"
+        )?;
+        write!(
+            out,
+            "{}",
+            advice::predicted(&record, &question.workload, &question.shortlisted(&forecasts))
+        )?;
+    }
+    Ok(())
 }
 
 impl Limits {

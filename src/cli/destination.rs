@@ -122,6 +122,12 @@ fn keep_aside(path: &Path) -> anyhow::Result<()> {
         let kept = create_unused(path)
             .and_then(|(kept, mut copy)| io::copy(&mut old, &mut copy).map(|_| kept));
         let kept = kept.with_context(|| format!("cannot keep a copy of {}", path.display()))?;
+        // Its page goes with it. If that cannot be done, the new page takes another name.
+        let page = path.with_extension("html");
+        if Record::read(&kept).is_ok() && fs::hard_link(&page, kept.with_extension("html")).is_ok()
+        {
+            let _ = fs::remove_file(page);
+        }
         let _ =
             writeln!(io::stderr(), "what {} held is kept as {}", path.display(), kept.display());
     }

@@ -26,7 +26,7 @@ pub(super) fn write(out: &Path, text: &str) -> anyhow::Result<()> {
     if out == Path::new("-") {
         return Ok(io::stdout().write_all(text.as_bytes())?);
     }
-    if out.is_file() && Record::read(out).is_ok() {
+    if out.is_file() && Record::read(out).err().is_none_or(|error| error.is_of_a_record()) {
         Err(Usage(format!("--out {} would overwrite a record", out.display())))?;
     }
     std::fs::write(out, text).with_context(|| format!("cannot write {}", out.display()))

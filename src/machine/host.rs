@@ -4,7 +4,7 @@ use std::io;
 
 use super::cpu::{CpuId, CpuInfo};
 use super::pmu::Pmu;
-use super::system::{System, cpu_list};
+use super::system::{System, cpu_list, parse_cpus};
 use super::{pages, pin, topology};
 use crate::record::Machine;
 use crate::terms::Bytes;
@@ -52,6 +52,7 @@ impl MachineError {
 pub struct Host {
     system: System,
     core: usize,
+    neighbours: Vec<usize>,
     llc: Bytes,
     record: Machine,
 }
@@ -87,7 +88,10 @@ impl Host {
             llc_overridden: llc_override.is_some(),
             ..found
         };
-        Ok(Self { system, core, llc, record })
+        let shares_llc = record.caches.last().and_then(|cache| parse_cpus(&cache.shared_with));
+        let mut neighbours = shares_llc.unwrap_or_default();
+        neighbours.retain(|other| *other != core && allowed.contains(other));
+        Ok(Self { system, core, neighbours, llc, record })
     }
 
     /// The machine, as a record states it.
@@ -113,6 +117,11 @@ impl Host {
     /// Runs `work` on a thread of its own, once the pin is confirmed. A panic passes through.
     pub fn run_pinned<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, MachineError> {
         pin::run_on(self.core, work).map_err(|cause| MachineError::Pin(self.core, cause))
+    }
+
+    /// The other allowed CPUs that share the last level, and so allocate from the same memory.
+    pub(crate) fn neighbours(&self) -> &[usize] {
+        &self.neighbours
     }
 
     pub(crate) fn system(&self) -> &System {

@@ -1,7 +1,6 @@
-//! Topology, pinning, the memory budget and calibration.
+//! Topology, pinning and the memory budget.
 
 mod build;
-pub(crate) mod calibration;
 mod cgroup;
 pub(crate) mod cpu;
 mod host;

@@ -43,12 +43,7 @@ impl System {
 
     /// The CPUs in a file that holds a list such as `0-3,8`.
     pub fn cpus(&self, path: impl AsRef<Path>) -> Option<Vec<usize>> {
-        let mut cpus = Vec::new();
-        for run in self.text(path)?.split_terminator(',') {
-            let (first, last) = run.split_once('-').unwrap_or((run, run));
-            cpus.extend(first.parse::<usize>().ok()?..=last.parse().ok()?);
-        }
-        Some(cpus)
+        parse_cpus(&self.text(path)?)
     }
 
     /// The names in a directory, sorted.
@@ -76,4 +71,14 @@ pub fn cpu_list(cpus: &[usize]) -> String {
         _ => run[0].to_string(),
     });
     runs.collect::<Vec<_>>().join(",")
+}
+
+/// The CPUs in a list such as `0-3,8`.
+pub fn parse_cpus(list: &str) -> Option<Vec<usize>> {
+    let mut cpus = Vec::new();
+    for run in list.split_terminator(',') {
+        let (first, last) = run.split_once('-').unwrap_or((run, run));
+        cpus.extend(first.parse::<usize>().ok()?..=last.parse().ok()?);
+    }
+    Some(cpus)
 }

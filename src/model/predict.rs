@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::cache::{self, Geometry, Popularity};
 use super::time::{self, Path, Supply};
-use crate::record::{Calibration, Machine, Pipeline, SharedCache};
+use crate::record::{Calibration, CurvePoint, Machine, Pipeline, SharedCache};
 use crate::stats;
 use crate::terms::{Array, Bytes, Mode, Pages};
 
@@ -88,9 +88,18 @@ impl Conditions<'_> {
                 let included = self.translation_ns(costs.pages, costs.footprint);
                 costs.dependent_ns - included + self.translation_ns(self.pages, bytes)
             }
-            Mode::Independent => costs.independent_ns,
-            Mode::Batched => costs.prefetched_ns,
+            Mode::Independent => costs.independent_ns * self.page_penalty(|at| at.independent_ns),
+            Mode::Batched => costs.prefetched_ns * self.page_penalty(|at| at.prefetched_ns),
         }
+    }
+
+    /// How many times dearer small pages make `cost`, if the pipeline was measured without them.
+    fn page_penalty(&self, cost: fn(&CurvePoint) -> f64) -> f64 {
+        let lacking = (self.pages, self.pipeline.pages) == (Pages::Small, Pages::Huge);
+        let small = self.calibration.small_page_curve.last().filter(|_| lacking);
+        let huge =
+            |small: &CurvePoint| self.calibration.curve.iter().find(|at| at.bytes == small.bytes);
+        small.and_then(|small| Some(cost(small) / cost(huge(small)?))).unwrap_or(1.0)
     }
 
     /// The cache levels, nearest first.

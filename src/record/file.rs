@@ -25,6 +25,13 @@ pub struct ReadError {
     cause: Cause,
 }
 
+impl ReadError {
+    /// Whether the file is a record all the same, which another release may read.
+    pub(crate) fn is_of_a_record(&self) -> bool {
+        matches!(self.cause, Cause::Damaged(_) | Cause::Newer(_) | Cause::Repeated(_))
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 enum Cause {
     #[error("cannot be read: {0}")]

@@ -62,6 +62,9 @@ pub struct Run {
     /// Whether calibration, the probe and the predictions were skipped.
     #[serde(default)]
     pub time_only: bool,
+    /// How many times the LLC the tables are that have no size of their own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub llc_multiple: Option<u64>,
     /// Whether cases remain to be measured.
     pub partial: bool,
     /// The cases that remain, which `--resume` measures.

@@ -6,13 +6,11 @@ use super::currency::Currency;
 use super::names::{self, HASHBROWN, heading};
 use super::results::{Results, layout, trusted};
 use super::sheet::Sheet;
-use super::text::{DASH, list, number, paragraph, share, times};
+use super::text::{DASH, list, number, paragraph, percent, share, times};
+use super::verdicts::accuracy::{TIME_ERROR, time_error};
 use crate::record::{Case, Metric, Params, Record};
 use crate::stats::Estimate;
 use crate::terms::{Mode, Operation};
-
-/// Predictions closer than this are a tie: it is the error that the time model aims for.
-const PREDICTED_TIE: f64 = 1.15;
 
 /// A count must be under this share of its rival's to be given as the reason.
 const FEWER: f64 = 0.9;
@@ -58,12 +56,18 @@ pub(crate) fn measured(
 
 /// The `forecasts` for the machine of `record`, and what that record measured of a like workload.
 pub(crate) fn predicted(record: &Record, workload: &Params, forecasts: &[&Case]) -> String {
-    let ranking = Ranking::predicted(forecasts);
+    let results = Results::new(record);
+    let seen_error = time_error(&results, workload.mode.unwrap_or_default(), Metric::NsPredicted);
+    // Either of two predictions may be off by that much.
+    let tie = 2.0 * seen_error.map_or(0.0, |(error, _)| error.value).max(TIME_ERROR);
+    let ranking = Ranking::predicted(forecasts, tie);
     let title = format!("Predicted, not measured, for {}", names::machine(record));
     let mut sheet = ranking.sheet(title, describe(workload, 0.0));
-    sheet.notes.push("hashbrown has no trace, so it cannot be predicted.".to_owned());
+    sheet.notes.push(format!(
+        "Predictions within {} tie. hashbrown has no trace, so it cannot be predicted.",
+        percent(tie)
+    ));
     let mut blocks = vec![sheet.terminal()];
-    let results = Results::new(record);
     let like = Params {
         width: workload.width,
         absent: workload.absent,
@@ -103,21 +107,21 @@ impl<'a> Ranking<'a> {
         })
     }
 
-    fn predicted(forecasts: &[&'a Case]) -> Self {
+    fn predicted(forecasts: &[&'a Case], tie: f64) -> Self {
         let entrant = |&lookups: &&'a Case| {
             Some(Entrant { lookups, inserts: None, ns: trusted(lookups, Metric::NsPredicted)? })
         };
         let over =
             |entrant: &Entrant, best: &Entrant| super::results::quotient(entrant.ns, best.ns);
         let entrants = forecasts.iter().filter_map(entrant).collect();
-        Self::new(entrants, Metric::NsPredicted, over, |ratio| ratio.value < PREDICTED_TIE)
+        Self::new(entrants, Metric::NsPredicted, over, |ratio| ratio.value < 1.0 + tie)
     }
 
     fn new(
         mut entrants: Vec<Entrant<'a>>,
         time: Metric,
         over: impl Fn(&Entrant, &Entrant) -> Option<Estimate>,
-        is_tie: fn(&Estimate) -> bool,
+        is_tie: impl Fn(&Estimate) -> bool,
     ) -> Self {
         entrants.sort_by(|left, right| left.ns.value.total_cmp(&right.ns.value));
         let others =
@@ -155,7 +159,12 @@ impl<'a> Ranking<'a> {
             headings: headings.into_iter().chain(metrics.map(heading)).collect(),
             word_columns: 2,
             rows: self.entrants.iter().zip(&self.ratios).enumerate().map(row).collect(),
-            notes: Vec::new(),
+            notes: cases
+                .iter()
+                .filter_map(|case| case.params.insert.filter(|_| case.params.keys.is_some()))
+                .map(|rule| format!("The cuckoo designs insert by {rule}."))
+                .take(1)
+                .collect(),
         }
     }
 
@@ -210,7 +219,7 @@ fn why(choice: &Entrant, rival: &Entrant) -> String {
     let rival = name(&theirs.params);
     match list(pipeline.into_iter().chain(lines.take(2)).chain(inserts)) {
         Some(reasons) => format!(" It beats {rival} with {reasons}."),
-        None => format!(" It beats {rival} with no fewer lines, so by doing less work for each."),
+        None => format!(" It beats {rival}, though not by a tenth in any count of lines."),
     }
 }
 

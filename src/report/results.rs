@@ -5,9 +5,13 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::sweep::distance;
-use crate::record::{Case, CurvePoint, Metric, Params, Record};
+use crate::record::{Calibration, Case, CurvePoint, Metric, Params, Record};
 use crate::stats::{self, Estimate};
 use crate::terms::{Mode, Operation};
+
+/// Log factors that stand in for noise which a record could not measure. Zero would decide too much.
+const UNMEASURED_TWIN_NOISE: f64 = 0.03;
+const UNMEASURED_DRIFT: f64 = 0.1;
 
 /// A record, indexed.
 pub(crate) struct Results<'a> {
@@ -30,7 +34,8 @@ impl<'a> Results<'a> {
             tables.iter().copied().into_group_map_by(|case| workload(&case.params).id());
         let mut results = Self { record, tables, by_id, by_workload, twin_noise: 0.0 };
         let squares = results.twins().map(|(_, ratio)| ratio.value.ln().powi(2)).collect_vec();
-        results.twin_noise = (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt();
+        results.twin_noise =
+            stats::mean(&squares).map_or(UNMEASURED_TWIN_NOISE, |mean| mean.value.sqrt());
         results
     }
 
@@ -65,18 +70,31 @@ impl<'a> Results<'a> {
     }
 
     /// How far the cost of a missed line moved during the run, as the log ratio of its ninth
-    /// decile to its first.
-    pub fn drift(&self, mode: Mode) -> f64 {
+    /// decile to its first. `None` if it was not measured twice.
+    pub fn drift(&self, mode: Mode) -> Option<f64> {
         let points = self.record.calibration.iter().flat_map(|calibration| &calibration.drift);
         let costs = points.map(|drift| line_cost(&drift.point, mode)).filter(|&ns| ns > 0.0);
         let logs = costs.map(f64::ln).sorted_by(f64::total_cmp).collect_vec();
         let decile = |share| stats::quantile(&logs, share).unwrap_or_default();
-        decile(0.9) - decile(0.1)
+        (logs.len() > 1).then(|| decile(0.9) - decile(0.1))
     }
 
     /// The log factor by which a time may be off when set against one taken at another moment.
     pub fn noise(&self, case: &Case) -> f64 {
-        self.twin_noise.hypot(self.drift(case.params.mode.unwrap_or_default()))
+        self.twin_noise
+            .hypot(self.drift(case.params.mode.unwrap_or_default()).unwrap_or(UNMEASURED_DRIFT))
+    }
+
+    /// The same for `metric`. Where other cores evict lines, last-level misses drift as times do.
+    pub fn noise_of(&self, case: &Case, metric: Metric) -> f64 {
+        use Metric::{LlcDemandMisses, LlcMisses, LlcMissesSampled};
+        let contested =
+            || self.record.calibration.as_ref().and_then(Calibration::idle_stay_ms).is_some();
+        match metric {
+            LlcMisses | LlcDemandMisses | LlcMissesSampled if contested() => self.noise(case),
+            _ if is_clocked(metric) => self.noise(case),
+            _ => 0.0,
+        }
     }
 
     /// `top` over `bottom`. Interleaved times pair up and are widened by the A/A controls; other
@@ -85,8 +103,7 @@ impl<'a> Results<'a> {
         let apart = quotient(trusted(top, metric)?, trusted(bottom, metric)?)?;
         Some(match paired(top, bottom) {
             Some(ratio) if metric == Metric::Ns => widened(ratio, self.twin_noise),
-            _ if is_clocked(metric) => widened(apart, self.noise(top).max(self.noise(bottom))),
-            _ => apart,
+            _ => widened(apart, self.noise_of(top, metric).max(self.noise_of(bottom, metric))),
         })
     }
 }
@@ -99,7 +116,7 @@ pub(crate) fn is_model(case: &Case) -> bool {
     matches!(case.params.op, Operation::ModelLines | Operation::ModelChurn)
 }
 
-pub(crate) fn is_clocked(metric: Metric) -> bool {
+fn is_clocked(metric: Metric) -> bool {
     matches!(metric, Metric::Ns | Metric::NsP50 | Metric::NsP99 | Metric::NsP999)
 }
 
@@ -154,6 +171,9 @@ pub(crate) fn quotient(top: Estimate, bottom: Estimate) -> Option<Estimate> {
 
 /// `ratio` with the log factor `noise` added to each arm, in quadrature.
 pub(crate) fn widened(Estimate { value, low, high }: Estimate, noise: f64) -> Estimate {
+    if noise == 0.0 {
+        return Estimate { value, low, high };
+    }
     let arm = |end: f64| if value > 0.0 { (end / value).ln().hypot(noise).exp() } else { 1.0 };
     Estimate { value, low: value / arm(low), high: high.max(value * arm(high)) }
 }

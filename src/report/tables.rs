@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::currency::Currency;
 use super::grouping::{self, Group, Row, describe, phrase};
-use super::names::{CONTROL, heading};
+use super::names::{CONTROL, HASHBROWN, heading};
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
 use super::sweep::design;
-use super::text::{DASH, number, percent, times, with_margin};
+use super::text::{DASH, list, number, percent, times, with_margin};
 use super::{models, peers};
 use crate::record::{Case, Metric, Params};
 
@@ -116,8 +116,17 @@ fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
             .collect(),
         word_columns: group.varying.len(),
         rows: group.rows.iter().map(row).collect(),
-        notes: troubles.iter().enumerate().map(note).collect(),
+        notes: troubles.iter().enumerate().map(note).chain(other_loads(group.cases())).collect(),
     }
+}
+
+/// Names the tables that chose their own slots, and so are not at the load that was asked for.
+fn other_loads<'a>(cases: impl Iterator<Item = &'a Case>) -> Option<String> {
+    let differs = |case: &Case| {
+        let (asked, achieved) = (case.params.load?, case.table.as_ref()?.load?);
+        ((asked - achieved).abs() > 0.02).then(|| format!("{} at load {achieved:.2}", layout(case)))
+    };
+    list(cases.filter_map(differs).unique()).map(|tables| format!("The same keys leave {tables}."))
 }
 
 /// Whether a case failed or was noisy, and why.
@@ -155,7 +164,14 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
             word_columns: headings.len(),
             headings: headings.into_iter().chain(MODES.map(|mode| mode.to_string())).collect(),
             rows: group.rows.iter().map(row).collect(),
-            notes: Vec::new(),
+            notes: other_loads(group.cases().filter_map(|cell| {
+                results.rival(
+                    &Params { mode: Some(Mode::Independent), ..cell.params.clone() },
+                    HASHBROWN,
+                )
+            }))
+            .into_iter()
+            .collect(),
         }
     };
     grouping::tables(&cells).into_iter().map(sheet).collect()

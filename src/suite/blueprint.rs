@@ -1,5 +1,6 @@
 //! From a case's parameters to the table that it needs.
 
+use super::churning::FEWEST_IN_BURSTS;
 use super::custom::Entrant;
 use super::hashbrown;
 use crate::record::Params;
@@ -62,6 +63,10 @@ pub(super) enum Unbuildable {
     NotCuckoo,
     #[error("this size and load leave no room for a key")]
     NoKeys,
+    #[error(
+        "insertions and removals are timed apart only with {FEWEST_IN_BURSTS} keys or more; use --op mix"
+    )]
+    TooFewForBursts,
     #[error("--size or --keys asks for {0} slots, and a table has 1 to {most}", most = Design::SLOTS.end())]
     TooManySlots(usize),
     #[error(transparent)]
@@ -84,6 +89,9 @@ impl Blueprint {
         }
         if slots > *Design::SLOTS.end() {
             return Err(Unbuildable::TooManySlots(slots));
+        }
+        if matches!(params.op, Operation::Insert | Operation::Remove) && held < FEWEST_IN_BURSTS {
+            return Err(Unbuildable::TooFewForBursts);
         }
         let (pages, seed) = (params.pages.unwrap_or_default(), context.seed);
         let foreign = [hashbrown::entrant(width), context.custom].into_iter().flatten();
@@ -181,7 +189,9 @@ fn keys_and_slots(params: &Params, width: usize, context: &Context) -> (u64, usi
     }
     let entries = params.size.unwrap_or(context.default_size).0.div_ceil(width as u64) as usize;
     let slots = match (params.hashbrown_load, params.size) {
-        (None, _) => entries,
+        // A table under half full grows, or its keys and a compact rival would fit in the cache.
+        (None, None) => entries.max((entries as f64 * 0.5 / load) as usize),
+        (None, Some(_)) => entries,
         (Some(_), Some(_)) => 1 << entries.max(1).ilog2(),
         // The keys alone fill the default size, so that the most compact rival has it too.
         (Some(_), None) => hashbrown_slots((entries as f64 * 0.875 / load) as usize),

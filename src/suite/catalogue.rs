@@ -11,7 +11,7 @@ use crate::terms::{Bytes, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagS
 term! {
     /// A list of cases that answers one question.
     Suite {
-        /// Something of every question, in five minutes.
+        /// The main sweeps, designs and policies, in five minutes.
         #[default]
         Default,
         /// The headline cases, which `--quick` runs.
@@ -20,7 +20,7 @@ term! {
         Widths,
         /// Tag widths and tag sources.
         Tags,
-        /// Bucket sizes, and where the layouts cross at each.
+        /// Bucket sizes, and where the layouts cross with 4 and 16 slots.
         Buckets,
         /// Loads from 0.5 to 0.95.
         Loads,
@@ -155,7 +155,10 @@ fn both() -> Grid {
 }
 
 fn designs() -> Grid {
-    Grid::base().layouts(Layout::value_variants())
+    // Eight tags and a filter byte would be padded to 16 bytes.
+    let bucket = |layout| if layout == Layout::Filtered { 7 } else { 8 };
+    let design = |&layout: &Layout| Grid::base().layouts(&[layout]).buckets(&[bucket(layout)]);
+    Layout::value_variants().iter().map(design).reduce(Grid::and).expect("there are layouts")
 }
 
 fn insert_rules() -> Grid {

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::specimen::{Failure, Specimen};
 use super::subject::Ours;
 use super::trial::Window;
+use crate::machine::pin;
 use crate::meter::probe::timer::fence;
 use crate::record::{Metric, Metrics, Reading, Source};
 use crate::stats::{median, quantile};
@@ -18,6 +19,10 @@ use crate::workload::{Action, Churn, Script, Tally, write_value};
 
 /// The most operations drawn at a time. Their script stays in the inner caches.
 const LONGEST_BURST: usize = 4096;
+
+/// The clock would be too much of a shorter burst, which must not lower the load by over 1%.
+const SHORTEST_BURST: usize = 32;
+pub(super) const FEWEST_IN_BURSTS: u64 = 100 * SHORTEST_BURST as u64;
 
 /// A table is steady when replacing as many keys as it holds moves the share in overflow by less
 /// than this much of itself, plus `STEADY_FLOOR`.
@@ -43,6 +48,24 @@ pub(super) struct Churning<'a> {
     churn: &'a mut Churn,
     held: usize,
     value_bytes: usize,
+}
+
+/// Brings those of `tables` that churn to their steady state. That is most of a churn suite's time
+/// and none of its measuring, so a few `spare_cores` help.
+pub(super) fn age(tables: &mut [Result<Specimen, Failure>], spare_cores: &[usize]) {
+    const MOST_HELPERS: usize = 4;
+    let churns =
+        |table: &&mut Result<Specimen, _>| table.as_ref().is_ok_and(|table| table.churn.is_some());
+    let mut churning = tables.iter_mut().filter(churns).collect_vec();
+    let jobs =
+        churning.iter_mut().filter_map(|table| table.as_mut().ok()).map(Churning::of).collect();
+    let helpers = &spare_cores[..spare_cores.len().min(MOST_HELPERS)];
+    let outcomes = pin::share_out(jobs, helpers, |mut table| table.age());
+    for (table, outcome) in churning.into_iter().zip(outcomes) {
+        if let Err(failure) = outcome {
+            *table = Err(failure);
+        }
+    }
 }
 
 impl<'a> Churning<'a> {
@@ -86,7 +109,7 @@ impl<'a> Churning<'a> {
         // A burst of removals lowers the load until the insertions follow, so it is kept short.
         let longest = match rhythm.operation {
             Operation::Mix => LONGEST_BURST,
-            _ => (self.held / 1000).clamp(32, LONGEST_BURST).min(self.held),
+            _ => (self.held / 1000).clamp(SHORTEST_BURST, LONGEST_BURST),
         };
         let mut left = operations;
         while left > 0 {

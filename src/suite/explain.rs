@@ -5,12 +5,12 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::profile;
-use crate::machine::calibration::{Calibrator, pipeline};
+use crate::meter::calibration::{Calibrator, pipeline};
 use crate::meter::probe::Misses;
 use crate::meter::workload::Workload;
 use crate::model::predict::{Conditions, Profile};
 use crate::record::{
-    Calibration, Case, Machine, Metric, Pipeline, ProbePart, Reading, Source, typical_stay,
+    Calibration, Case, Machine, Metric, Pipeline, ProbePart, Reading, Record, Source, typical_stay,
 };
 use crate::stats::Estimate;
 use crate::terms::{Array, Bytes, Mode, Operation, Pages, Skew};
@@ -21,7 +21,7 @@ const DRIFT_SHARE: f64 = 0.03;
 /// More traced operations than this tell the cache model little that is new.
 const MOST_TRACED: usize = 200_000;
 
-const NO_TRACE: &str = "this table has no trace";
+pub(super) const NO_TRACE: &str = "hashbrown and custom tables have no trace";
 const LOOKUPS_ONLY: &str = "this is known only for lookups, which leave the table as it was";
 
 const PULSES_A_STAY: usize = 8;
@@ -38,21 +38,25 @@ pub(super) struct Pulses {
 pub(super) struct Explainer {
     calibrator: Calibrator,
     machine: Machine,
-    /// The time that one case may take.
-    budget: Duration,
+    quick: bool,
     /// When the next drift check is due, in seconds of the run.
     next_drift: f64,
     turn: u64,
 }
 
 impl Explainer {
-    /// Calibrates the calling thread's core and checks the probe, in at most `memory`.
-    pub fn new(machine: &Machine, memory: Bytes, quick: bool) -> io::Result<Self> {
+    /// Calibrates the calling thread's core and checks the probe, in at most `memory`. The drift
+    /// that `record` has seen so far is kept.
+    pub fn new(record: &Record, memory: Bytes) -> io::Result<Self> {
+        let mut calibrator = Calibrator::new(&record.machine, memory, record.run.quick)?;
+        if let Some(earlier) = &record.calibration {
+            calibrator.resume(&earlier.drift, record.run.seconds);
+        }
         Ok(Self {
-            calibrator: Calibrator::new(machine, memory, quick)?,
-            machine: machine.clone(),
-            budget: Duration::from_millis(if quick { 220 } else { 450 }),
-            next_drift: 10.0,
+            calibrator,
+            machine: record.machine.clone(),
+            quick: record.run.quick,
+            next_drift: record.run.seconds + 10.0,
             turn: 0,
         })
     }
@@ -62,14 +66,19 @@ impl Explainer {
         self.calibrator.found().clone()
     }
 
-    /// Measures the machine again if that is due, `seconds` into the run. No table may be alive.
+    /// Measures drift if that is due.
     pub fn check_drift(&mut self, seconds: f64) {
         if seconds >= self.next_drift {
-            let began = Instant::now();
-            // Without the memory for it, the record just has one point fewer.
-            let _ = self.calibrator.measure_drift(seconds);
-            self.next_drift = seconds + began.elapsed().as_secs_f64() / DRIFT_SHARE;
+            self.measure_drift(seconds);
         }
+    }
+
+    /// Measures the machine again, `seconds` into the run. No table may be alive.
+    pub fn measure_drift(&mut self, seconds: f64) {
+        let began = Instant::now();
+        // Without the memory for it, the record just has one point fewer.
+        let _ = self.calibrator.measure_drift(seconds);
+        self.next_drift = seconds + began.elapsed().as_secs_f64() / DRIFT_SHARE;
     }
 
     /// Measures the machine just after a sample, on the `memory` of its table.
@@ -102,7 +111,7 @@ impl Explainer {
         let stays = pulses.idle_stays_ms.iter().copied();
         let idle_stay_ms = typical_stay(stays.chain([self.calibrator.idle_stay_ms()]));
         let profile =
-            profile::trace(workload, self.machine.line_bytes, MOST_TRACED, self.budget / 8);
+            profile::trace(workload, self.machine.line_bytes, MOST_TRACED, self.budget(case) / 8);
         self.count_fetched(workload, case, profile.is_some());
         let conditions = Conditions {
             machine: &self.machine,
@@ -118,16 +127,20 @@ impl Explainer {
         price_lines(&conditions, table, case);
     }
 
+    /// The time that `case` may take. A churned table has many cases.
+    fn budget(&self, case: &Case) -> Duration {
+        Duration::from_millis(if self.quick || case.params.cap.is_some() { 220 } else { 450 })
+    }
+
     fn sample_misses(&mut self, workload: &mut dyn Workload, case: &mut Case) {
         type Level = fn(&Misses) -> Option<Estimate>;
         let levels: [(_, _, Level); 2] = [
             (ProbePart::L1Misses, Metric::L1MissesSampled, |misses| misses.l1),
             (ProbePart::LlcMisses, Metric::LlcMissesSampled, |misses| misses.llc),
         ];
-        let mut sampled = None;
+        let (mut sampled, time) = (None, self.budget(case).mul_f64(0.45));
         for (part, metric, level) in levels {
             let misses = self.calibrator.probe(part).and_then(|probe| {
-                let time = self.budget.mul_f64(0.45);
                 let misses = sampled.get_or_insert_with(|| probe.misses(workload, time));
                 misses.as_ref().ok_or(NO_TRACE.into())
             });
@@ -148,6 +161,7 @@ impl Explainer {
             Metric::LinesFetchedBuckets,
             Metric::LinesFetchedNeighbours,
         ];
+        let budget = self.budget(case);
         let part = if has_trace { ProbePart::Fetched } else { ProbePart::Survey };
         let probe = match self.calibrator.probe(part) {
             _ if case.params.op != Operation::Lookup => Err(LOOKUPS_ONLY.into()),
@@ -158,7 +172,7 @@ impl Explainer {
         };
         match probe {
             Err(reason) => set_missing(case, &METRICS, &reason),
-            Ok(probe) if has_trace => match probe.fetched(workload, self.budget.mul_f64(0.35)) {
+            Ok(probe) if has_trace => match probe.fetched(workload, budget.mul_f64(0.35)) {
                 None => set_missing(case, &METRICS, LOOKUPS_ONLY),
                 Some(lines) => {
                     let parts = [lines.total, lines.touched, lines.buckets, lines.neighbours];
@@ -166,7 +180,7 @@ impl Explainer {
                 }
             },
             Ok(probe) => {
-                let lines = probe.survey(workload, 1, self.budget);
+                let lines = probe.survey(workload, 1, budget);
                 set_missing(case, &METRICS[1..], NO_TRACE);
                 case.metrics.insert(Metric::LinesFetched, probed(lines.total));
                 set_by_array(case, Metric::LinesFetched, &lines.arrays, |&lines| probed(lines));

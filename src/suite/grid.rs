@@ -127,6 +127,9 @@ fn canonical(mut params: Params) -> Params {
     } else if params.bucket.is_some() {
         params.kick.get_or_insert_with(|| Kick::default().to_string());
     }
+    if params.absent == Some(1.0) && params.cap.is_some() {
+        params.skew = None;
+    }
     if params.hashbrown_load.is_some() {
         params.load = None;
     }

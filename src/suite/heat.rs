@@ -7,12 +7,12 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::blueprint::Life;
-use super::churning::Churning;
+use super::churning::{self, Churning};
 use super::explain::{Explainer, Pulses, leave_unexplained};
 use super::lines;
 use super::plan::{TableSet, failed};
 use super::progress::Progress;
-use super::sampling::Sampler;
+use super::sampling::{Caches, Sampler};
 use super::specimen::{Failure, Specimen};
 use super::trial::Stream;
 use crate::meter::counters::Counters;
@@ -26,6 +26,7 @@ pub(super) struct Effort {
     pub rounds: usize,
     /// Rounds for builds, which take a whole table each.
     pub build_rounds: usize,
+    pub churn_rounds: usize,
     pub sample: Duration,
     pub traced: usize,
 }
@@ -34,12 +35,14 @@ impl Effort {
     pub const USUAL: Self = Self {
         rounds: 21,
         build_rounds: 7,
+        churn_rounds: 15,
         sample: Duration::from_millis(8),
         traced: lines::TRACED,
     };
     pub const QUICK: Self = Self {
         rounds: 11,
         build_rounds: 3,
+        churn_rounds: 11,
         sample: Duration::from_millis(5),
         traced: lines::TRACED / 3,
     };
@@ -52,6 +55,7 @@ pub(super) struct Bench {
     /// The part of the LLC that this core can fill, and so that a warm-up must turn over.
     pub usable_llc: Bytes,
     pub line_bytes: usize,
+    pub spare_cores: Vec<usize>,
     pub counters: Counters,
     pub explainer: Option<Explainer>,
     pub pulses: Pulses,
@@ -78,11 +82,11 @@ impl Bench {
     ) -> Result<(), E> {
         let build = |&blueprint| {
             self.progress.say("building tables");
-            let specimen = Specimen::new(blueprint);
-            self.progress.built(&blueprint);
-            specimen
+            Specimen::new(blueprint)
         };
         let mut tables = set.tables.iter().map(build).collect_vec();
+        churning::age(&mut tables, &self.spare_cores);
+        set.tables.iter().for_each(|table| self.progress.built(table));
         // Lookups come last, because their keys are drawn from the table as it then stands.
         let (lookups, changes): (Vec<_>, Vec<_>) =
             set.cases.iter().partition(|(params, _)| params.op == Operation::Lookup);
@@ -148,17 +152,35 @@ impl Bench {
         entries: &mut [Result<Entry, Failure>],
         tables: &mut [Result<Specimen, Failure>],
     ) {
-        let builds = entries.iter().flatten().any(|entry| entry.case.params.op == Operation::Build);
-        let rounds = if builds { self.effort.build_rounds } else { self.effort.rounds };
-        let mut order = (0..entries.len()).collect_vec();
+        let any =
+            |operation| entries.iter().flatten().any(|entry| entry.case.params.op == operation);
+        let rounds = match (any(Operation::Lookup), any(Operation::Build)) {
+            (true, _) => self.effort.rounds,
+            (_, true) => self.effort.build_rounds,
+            _ => self.effort.churn_rounds,
+        };
+        let (mut order, mut table_order) =
+            ((0..entries.len()).collect_vec(), (0..tables.len()).collect_vec());
+        let churns = !any(Operation::Lookup) && !any(Operation::Build);
+        let mut last_table = None;
         self.progress.say("timing");
         for _ in 0..rounds {
             order.shuffle(&mut self.random);
+            if churns {
+                // Warming up by churning is slow, and a table's cases leave it warm for each other.
+                table_order.shuffle(&mut self.random);
+                order.sort_by_key(|&index| {
+                    entries[index].as_ref().ok().map(|entry| table_order[entry.table])
+                });
+            }
             for &index in &order {
-                if let Ok(entry) = &mut entries[index]
-                    && let Err(failure) = self.sample(entry, tables)
-                {
-                    entries[index] = Err(failure);
+                if let Ok(entry) = &mut entries[index] {
+                    let follows_itself = last_table.replace(entry.table) == Some(entry.table);
+                    let caches =
+                        if churns && follows_itself { Caches::NearlyWarm } else { Caches::Cold };
+                    if let Err(failure) = self.sample(entry, caches, tables) {
+                        entries[index] = Err(failure);
+                    }
                 }
                 self.progress.advance(Progress::TIMING / rounds as u64);
             }
@@ -168,10 +190,11 @@ impl Bench {
     fn sample(
         &mut self,
         entry: &mut Entry,
+        caches: Caches,
         tables: &mut [Result<Specimen, Failure>],
     ) -> Result<(), Failure> {
         let table = specimen(tables, entry.table)?;
-        entry.sampler.sample(&mut entry.stream.on(table))?;
+        entry.sampler.sample(&mut entry.stream.on(table), caches)?;
         if let Some(explainer) = &mut self.explainer
             && entry.case.params.op == Operation::Lookup
             && !table.is_control()
@@ -193,7 +216,7 @@ impl Bench {
         let mut outcome = Ok(());
         case.metrics.extend(self.counters.measure(&mut |window| {
             let counted = sampler
-                .warm(&mut trial)
+                .warm(&mut trial, Caches::Cold)
                 .and_then(|()| trial.perform(sampler.operations, &mut |work| window.count(work)));
             outcome = outcome.clone().and(counted);
             sampler.operations as u64
@@ -208,7 +231,7 @@ impl Bench {
             leave_unexplained(&mut case, "builds are not traced");
             return Ok(case);
         }
-        sampler.warm(&mut trial)?;
+        sampler.warm(&mut trial, Caches::Cold)?;
         if case.params.op == Operation::Insert {
             case.metrics.extend(Churning::of(trial.specimen).insert_tail()?);
         }

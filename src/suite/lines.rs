@@ -38,7 +38,7 @@ pub(super) fn count(
     let untraced = match case.params.op {
         _ if spans.is_empty() => "the control has no table",
         Operation::Build => "builds are not traced",
-        _ => "this table has no trace",
+        _ => super::explain::NO_TRACE,
     };
     let reading = |samples: &[f64], source| {
         mean(samples).map_or(Reading::missing(untraced), |mean| Reading::estimated(mean, source))

@@ -16,7 +16,7 @@ const RIVALS: u64 = 3;
 
 /// Multiples of the LLC for a table with no size of its own.
 const USUAL_MULTIPLE: u64 = 4;
-const LEAST_MULTIPLE: u64 = 2;
+pub(super) const LEAST_MULTIPLE: u64 = 2;
 
 /// The memory that tables may take.
 #[derive(Clone, Debug)]
@@ -42,23 +42,25 @@ pub(super) struct Plan {
     /// Cases that cannot be measured, each with its reason.
     pub refused: Vec<Case>,
     pub warning: Option<String>,
+    pub llc_multiple: u64,
 }
 
 pub(super) struct Constraints {
     pub llc: Bytes,
     pub allowance: Allowance,
-    pub quick: bool,
+    /// The size over the LLC that tables must have, if it is not left to the memory.
+    pub llc_multiple: Option<u64>,
     pub seed: u64,
     pub custom: Option<Entrant>,
 }
 
 impl Constraints {
     pub fn context(&self, multiple: u64) -> Context {
-        Context { default_size: Bytes(self.llc.0 * multiple), seed: self.seed, custom: self.custom }
-    }
-
-    pub fn usual_multiple(&self) -> u64 {
-        if self.quick { LEAST_MULTIPLE } else { USUAL_MULTIPLE }
+        Context {
+            default_size: Bytes(self.llc.0.saturating_mul(multiple)),
+            seed: self.seed,
+            custom: self.custom,
+        }
     }
 }
 
@@ -90,14 +92,15 @@ impl Need<'_> {
 impl Plan {
     pub fn new(cases: &[Params], constraints: &Constraints) -> Self {
         let allowance = &constraints.allowance;
-        let (mut needs, mut refused) =
-            needs(cases, &constraints.context(constraints.usual_multiple()));
+        let mut llc_multiple = constraints.llc_multiple.unwrap_or(USUAL_MULTIPLE);
+        let (mut needs, mut refused) = needs(cases, &constraints.context(llc_multiple));
         let unsized_table =
             |need: &&Need| need.cases[0].size.is_none() && need.cases[0].keys.is_none();
         let short =
             needs.iter().filter(unsized_table).any(|need| 2 * need.bytes() > allowance.bytes.0);
-        let warning = (short && !constraints.quick).then(|| {
-            (needs, refused) = self::needs(cases, &constraints.context(LEAST_MULTIPLE));
+        let warning = (short && constraints.llc_multiple.is_none()).then(|| {
+            llc_multiple = LEAST_MULTIPLE;
+            (needs, refused) = self::needs(cases, &constraints.context(llc_multiple));
             format!(
                 "tables are {LEAST_MULTIPLE} times the LLC, not {USUAL_MULTIPLE}: there is {} for them, set by {}",
                 allowance.bytes, allowance.origin
@@ -129,7 +132,7 @@ impl Plan {
                 sets[position.unwrap_or(0)].add(&Need { table: need.table, cases: vec![params] });
             }
         }
-        Self { sets, refused, warning }
+        Self { sets, refused, warning, llc_multiple }
     }
 
     /// Whether any table can be built.
@@ -199,7 +202,10 @@ mod tests {
             with_controls(suite.cases(&Machine { llc_bytes: Some(llc), ..Machine::default() }));
         let allowance = Allowance { bytes: memory, asked_for: false, origin: "a test".to_owned() };
         (
-            Plan::new(&cases, &Constraints { llc, allowance, quick: false, seed: 1, custom: None }),
+            Plan::new(
+                &cases,
+                &Constraints { llc, allowance, llc_multiple: None, seed: 1, custom: None },
+            ),
             cases.len(),
         )
     }

@@ -9,7 +9,7 @@ use rand::SeedableRng;
 use super::custom::Entrant;
 use super::explain::{Explainer, Pulses};
 use super::heat::{Bench, Effort};
-use super::plan::{Allowance, Constraints, Plan};
+use super::plan::{Allowance, Constraints, LEAST_MULTIPLE, Plan};
 use super::progress::Progress;
 use crate::machine::{self, Host, MachineError, memory};
 use crate::meter::counters::Counters;
@@ -103,6 +103,7 @@ impl<'a> Runner<'a> {
         record.run.warnings.extend(
             self.plan.warning.clone().filter(|warning| !record.run.warnings.contains(warning)),
         );
+        record.run.llc_multiple = Some(self.plan.llc_multiple);
         self.plan.refused.iter().for_each(|case| add(record, case.clone()));
         save(record).map_err(RunError::Save)?;
         self.host.run_pinned(|| {
@@ -119,6 +120,10 @@ impl<'a> Runner<'a> {
                     save(record).map_err(RunError::Save)
                 })?;
             }
+            if let Some(explainer) = &mut bench.explainer {
+                explainer.measure_drift(seconds());
+                record.calibration = Some(explainer.calibration());
+            }
             Ok(())
         })?
     }
@@ -131,8 +136,7 @@ impl<'a> Runner<'a> {
         progress.say("calibrating");
         let (llc, quick) = (self.host.llc(), record.run.quick);
         let memory = self.memory.min(CALIBRATION.max(Bytes(8 * llc.0)));
-        let explainer =
-            (!record.run.time_only).then(|| Explainer::new(&record.machine, memory, quick));
+        let explainer = (!record.run.time_only).then(|| Explainer::new(record, memory));
         let explainer = explainer.transpose().map_err(RunError::Calibration)?;
         let effective = explainer
             .as_ref()
@@ -149,6 +153,7 @@ impl<'a> Runner<'a> {
             // A neighbour that held some of the cache during calibration may give it back.
             usable_llc: effective.map_or(llc, |effective| llc.min(Bytes(2 * effective.0))),
             line_bytes: self.host.line_bytes(),
+            spare_cores: self.host.neighbours().to_vec(),
             counters,
             explainer,
             pulses: Pulses::default(),
@@ -173,7 +178,8 @@ pub(crate) fn room(options: &Options) -> Allowance {
 
 pub(super) fn constraints(host: &Host, run: &Run, options: &Options) -> Constraints {
     let (allowance, custom) = (room(options), options.custom);
-    Constraints { llc: host.llc(), allowance, quick: run.quick, seed: run.seed, custom }
+    let llc_multiple = run.llc_multiple.or(run.quick.then_some(LEAST_MULTIPLE));
+    Constraints { llc: host.llc(), allowance, llc_multiple, seed: run.seed, custom }
 }
 
 /// Moves a case from pending to done.

@@ -17,6 +17,14 @@ const TOLERATED: f64 = 0.15;
 /// Operations in the first run, from which the length of a sample is worked out.
 const PILOT: usize = 8192;
 
+/// What was in the caches before a sample's warm-up.
+#[derive(Clone, Copy)]
+pub(super) enum Caches {
+    Cold,
+    /// The lines of other operations on the same table.
+    NearlyWarm,
+}
+
 /// How a case is sampled, and what has come of it.
 pub(super) struct Sampler {
     /// Operations that bring the caches back to this case's steady state.
@@ -49,14 +57,18 @@ impl Sampler {
     }
 
     /// Brings the caches back to this case's steady state.
-    pub fn warm(&self, trial: &mut Trial) -> Result<(), Failure> {
-        trial.warm(self.warm_up, self.operations / 2)
+    pub fn warm(&self, trial: &mut Trial, caches: Caches) -> Result<(), Failure> {
+        let filling = match caches {
+            Caches::Cold => self.warm_up,
+            Caches::NearlyWarm => self.warm_up / 6,
+        };
+        trial.warm(filling, self.operations / 2)
     }
 
     /// Adds one sample.
-    pub fn sample(&mut self, trial: &mut Trial) -> Result<(), Failure> {
+    pub fn sample(&mut self, trial: &mut Trial, caches: Caches) -> Result<(), Failure> {
         self.keep_best(|sampler| {
-            sampler.warm(trial)?;
+            sampler.warm(trial, caches)?;
             let (mut inside, mut outcome) = (Duration::ZERO, Ok(()));
             let whole = clock::time(|| {
                 outcome = trial.perform(sampler.operations, &mut |work| {

@@ -63,6 +63,12 @@ impl Question {
         all.filter(|params| self.blueprint(params).is_some()).unique_by(Params::id).collect()
     }
 
+    /// Those of `forecasts` that are on the shortlist.
+    pub fn shortlisted<'a>(&self, forecasts: &'a [Case]) -> Vec<&'a Case> {
+        let shortlist = self.shortlist(forecasts);
+        forecasts.iter().filter(|case| shortlist.contains(&case.params)).collect()
+    }
+
     /// What `Design::auto` gives, as a design like any other.
     pub fn autos_choice(&self) -> Option<Params> {
         let auto = self.named(AUTO)?;

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::blueprint::{Blueprint, Kind, Life};
-use super::churning::Churning;
 use super::custom::Setup;
 use super::subject::{self, Control, Subject};
 use crate::machine::memory::huge_page_share;
@@ -44,7 +43,7 @@ pub(super) struct Specimen {
 }
 
 impl Specimen {
-    /// The table as its cases expect to find it.
+    /// The table as its cases expect to find it, except that one which churns has yet to be aged.
     pub fn new(blueprint: Blueprint) -> Result<Self, Failure> {
         let subject = empty(&blueprint)?;
         let mut specimen =
@@ -59,7 +58,6 @@ impl Specimen {
                 blueprint.held,
                 blueprint.seed,
             )?);
-            Churning::of(&mut specimen).age()?;
         }
         Ok(specimen)
     }

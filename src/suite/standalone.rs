@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::blueprint::Blueprint;
 use super::catalogue::headlines;
+use super::churning::Churning;
 use super::runner::{Options, constraints};
 use super::specimen::Specimen;
 use super::trial::Stream;
@@ -55,6 +56,9 @@ impl Standalone {
 
     fn build(params: &Params, blueprint: Blueprint) -> anyhow::Result<Self> {
         let mut specimen = Specimen::new(blueprint)?;
+        if specimen.churn.is_some() {
+            Churning::of(&mut specimen).age()?;
+        }
         Ok(Self { stream: Stream::new(params, &mut specimen, blueprint.seed), specimen })
     }
 

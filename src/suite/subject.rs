@@ -33,7 +33,7 @@ pub(super) trait Subject {
     }
 }
 
-pub(super) trait Ours {
+pub(super) trait Ours: Send {
     fn plain(&mut self) -> &mut dyn Plain;
 
     /// Performs the operations of `script` that lie in `part`.

@@ -50,6 +50,8 @@ pub(crate) enum KeysError {
     TooMany(u64),
     #[error("too few 32-bit keys share a tag: colliding keys need entries of 16 bytes or more")]
     TooNarrowToCollide,
+    #[error("32-bit keys leave no room for a stride in this case: use entries of 16 bytes or more")]
+    NoRoomToStride,
 }
 
 impl Keys {
@@ -64,6 +66,7 @@ impl Keys {
         let (step, start) = match set {
             KeySet::Uniform => (random.random::<u64>() | 1, random.random()),
             KeySet::Sequential => (1, 0),
+            KeySet::Strided if mask / 2 < distinct => return Err(KeysError::NoRoomToStride),
             KeySet::Strided => (1 << (mask / distinct.max(1)).clamp(1, WIDEST_STRIDE).ilog2(), 0),
             KeySet::Colliding if mask < u64::MAX => return Err(KeysError::TooNarrowToCollide),
             KeySet::Colliding => return Ok(Self::Colliding(KeyHasher::new(seed))),
@@ -118,5 +121,9 @@ mod tests {
     fn more_keys_than_32_bits_hold_are_refused() {
         assert!(Keys::new(KeySet::Uniform, 4, 1 << 32, 0).is_ok());
         assert!(Keys::new(KeySet::Uniform, 4, (1 << 32) + 1, 0).is_err());
+        assert_eq!(
+            Keys::new(KeySet::Strided, 4, 1 << 32, 0).err(),
+            Some(KeysError::NoRoomToStride)
+        );
     }
 }

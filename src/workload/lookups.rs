@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 
 use super::keys::Linear;
-use super::zipf::zipf;
+use super::zipf::{scattered_zipf, zipf};
 use super::{Keys, Random, Tally};
 use crate::terms::{Bytes, Skew};
 
@@ -84,11 +84,7 @@ impl Lookups {
             let is_held = !random.random_bool(absent);
             let index = match skew {
                 Skew::Uniform => random.random_range(0..held),
-                // The first keys in found room at home and the last have not been kicked since, so
-                // popularity must not follow either order.
-                Skew::Zipf => {
-                    (u128::from(zipf(held, &mut random) + 1) * PRIME % u128::from(held)) as u64
-                }
+                Skew::Zipf => scattered_zipf(held, &mut random),
                 Skew::Recency => held - 1 - zipf(held, &mut random),
             };
             (keys.key(if is_held { index } else { index + held }), is_held)
@@ -157,9 +153,6 @@ impl Lookups {
         tally
     }
 }
-
-/// Larger than any key count, so multiplying by it permutes the indices.
-const PRIME: u128 = 0x9e37_79b9_7f4a_7c55;
 
 #[cfg(test)]
 mod tests {

@@ -11,6 +11,9 @@ use super::zipf::zipf;
 const FAN: usize = 16;
 const LEVELS: usize = 5;
 
+/// Until one index in this many is held, guessing finds one sooner than counting does.
+const SPARSE: u64 = 24;
+
 /// Key indices, issued in order. At about a bit for each one ever issued, it leaves the caches to
 /// the table.
 #[derive(Default)]
@@ -57,7 +60,15 @@ impl Roster {
 
     /// A uniformly chosen held index.
     pub fn any(&self, random: &mut Random) -> u64 {
-        self.newest(random.random_range(0..self.len))
+        if self.issued > SPARSE * self.len {
+            return self.newest(random.random_range(0..self.len));
+        }
+        loop {
+            let index = random.random_range(0..self.issued);
+            if self.held[(index / 64) as usize] >> (index % 64) & 1 == 1 {
+                return index;
+            }
+        }
     }
 
     /// A held index, with weight 1/r on the r-th newest.

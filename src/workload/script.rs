@@ -2,6 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 
+use super::zipf::scattered_zipf;
 use super::{Keys, KeysError, Lookups, Random, Roster, Tally};
 use crate::table::key_bytes;
 use crate::terms::{KeySet, Skew};
@@ -79,7 +80,7 @@ impl Churn {
 
     /// Lookups in the table as it stands.
     pub fn lookups(&mut self, absent: f64, skew: Skew) -> Lookups {
-        if absent == 1.0 {
+        if absent == 1.0 && matches!(self.keys, Keys::Linear(_)) {
             return Lookups::new(
                 self.keys,
                 self.absent_from,
@@ -93,7 +94,10 @@ impl Churn {
             let index = match skew {
                 _ if !is_held => self.random.random_range(self.absent_from..2 * self.absent_from),
                 Skew::Uniform => self.roster.any(&mut self.random),
-                Skew::Zipf | Skew::Recency => self.roster.recent(&mut self.random),
+                Skew::Zipf => {
+                    self.roster.newest(scattered_zipf(self.roster.len(), &mut self.random))
+                }
+                Skew::Recency => self.roster.recent(&mut self.random),
             };
             (self.keys.key(index), is_held)
         })

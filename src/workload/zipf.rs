@@ -17,6 +17,14 @@ pub(super) fn zipf(count: u64, random: &mut Random) -> u64 {
     }
 }
 
+/// The same weights, in an order that has nothing to do with rank. The first keys into a table found
+/// room at home and the last have not been kicked since, so popularity must follow neither.
+pub(super) fn scattered_zipf(count: u64, random: &mut Random) -> u64 {
+    /// Larger than any count, so multiplying by it permutes the ranks.
+    const PRIME: u128 = 0x9e37_79b9_7f4a_7c55;
+    (u128::from(zipf(count, random) + 1) * PRIME % u128::from(count)) as u64
+}
+
 #[cfg(test)]
 mod tests {
     use itertools::Itertools;

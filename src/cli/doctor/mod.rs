@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 
 use self::findings::{Finding, Status};
 use super::{Usage, case_flags, values};
-use crate::machine::calibration::Calibrator;
 use crate::machine::{self, Host, MachineError, memory};
+use crate::meter::calibration::Calibrator;
 use crate::meter::clock::{self, Timed};
 use crate::meter::counters::Counters;
 use crate::meter::probe::{RandomLines, touched_region};

@@ -11,7 +11,7 @@ use crate::table::observe::{Footprint, Touch};
 use crate::terms::{Array, Mode, Pages};
 
 /// How many reads ahead the batched mode prefetches.
-const LOOKAHEAD: u64 = 32;
+const LOOKAHEAD: u64 = 64;
 
 /// Memory with a frame of its own behind every page, and a zero at the start of every line.
 pub fn touched_region(len: usize, pages: Pages) -> io::Result<Region> {

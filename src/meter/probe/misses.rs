@@ -90,7 +90,8 @@ impl Probe {
                 workload.run(stretch * BLOCK / 16);
                 let spans = workload.spans();
                 for _ in 0..BLOCK {
-                    workload.run(stretch);
+                    // A fixed stride could meet the same turn of a mix every time.
+                    workload.run(self.random.random_range(stretch / 2..=stretch * 3 / 2));
                     self.sample(workload, &spans, &mut arrays, &mut references, &mut scratch);
                 }
                 operations += BLOCK;

@@ -1,7 +1,7 @@
 //! One case in two records.
 
 use crate::record::{Case, Metric, TableFacts};
-use crate::report::results::{Results, is_clocked, quotient, trusted, widened};
+use crate::report::results::{Results, quotient, trusted, widened};
 use crate::stats::Estimate;
 
 /// The gaps from which two tables count as unlike.
@@ -62,8 +62,7 @@ impl Pair<'_, '_> {
         }
         let (before, after) =
             trusted(old, metric).zip(trusted(new, metric)).ok_or(Obstacle::Noisy)?;
-        let noise =
-            if is_clocked(metric) { old_run.noise(old).hypot(new_run.noise(new)) } else { 0.0 };
+        let noise = old_run.noise_of(old, metric).hypot(new_run.noise_of(new, metric));
         let both_zero = (before.value == 0.0 && after.value == 0.0).then_some(Estimate {
             value: 1.0,
             low: 1.0,

@@ -48,7 +48,10 @@ pub(super) fn lookups(results: &Results) -> Vec<Figure> {
         let setting = workload(&candidates.next()?.rest);
         drawn.insert((axis, setting.id())).then_some(())?;
         let rivals = all.iter().filter(|sweep| workload(&sweep.rest) == setting);
+        // Two ends alone say little beside fuller sweeps.
+        let fewest = rivals.clone().map(|sweep| sweep.points.len()).max()?.min(3);
         let rivals = rivals
+            .filter(|sweep| sweep.points.len() >= fewest)
             .unique_by(|sweep| sweep.layout())
             .sorted_by_key(|sweep| Pen::rank(sweep.layout()));
         let lines = rivals.take(MOST_LAYOUTS).map(|sweep| (layout_key(sweep.points[0].1), sweep));

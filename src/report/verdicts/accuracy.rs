@@ -13,7 +13,7 @@ use crate::terms::Mode;
 const MISS_ERROR: f64 = 0.10;
 /// An error of this many misses is allowed however few there are.
 const MISS_FLOOR: f64 = 0.05;
-const TIME_ERROR: f64 = 0.15;
+pub(crate) const TIME_ERROR: f64 = 0.15;
 const TWIN_ERROR: f64 = 0.03;
 
 /// A name, the metric under test, and the one taken as true.
@@ -52,12 +52,7 @@ pub(super) fn section(results: &Results) -> Section {
             .extend(error.map(|error| verdict(subject, error, MISS_ERROR, String::new())));
     }
     for mode in [Mode::Independent, Mode::Dependent, Mode::Batched] {
-        let out_of_cache = |case: &&Case| {
-            let large = case.table.as_ref().is_some_and(|table| table.llc_ratio > 1.0);
-            large && case.params.mode == Some(mode)
-        };
-        let cases = results.tables.iter().copied().filter(out_of_cache).collect_vec();
-        let error = |metric| median_error(&cases, metric, Metric::Ns, f64::MIN_POSITIVE);
+        let error = |metric| time_error(results, mode, metric);
         let bare = error(Metric::NsFromLines).map(|(error, _)| percent(error.value));
         let subject = format!("predicted time out of cache, {mode}");
         let row = |error| verdict(&subject, error, TIME_ERROR, bare.unwrap_or_default());
@@ -69,8 +64,9 @@ pub(super) fn section(results: &Results) -> Section {
         let count = Finding::remark((twins.len() / 2).to_string());
         Some(Verdict::new(subject, [worst, count, Finding::remark("")]))
     });
-    let drift = results.drift(Mode::Independent).exp_m1();
-    if drift > 0.0 {
+    if let Some(drift) =
+        results.drift(Mode::Independent).map(f64::exp_m1).filter(|&drift| drift > 0.0)
+    {
         section.notes.push(format!(
             "The cost of a missed line drifted by {} during the run. That widens every comparison \
              of times that were not interleaved.",
@@ -78,6 +74,20 @@ pub(super) fn section(results: &Results) -> Section {
         ));
     }
     section
+}
+
+/// The median error of the predicted time `metric` out of cache, and the cases behind it.
+pub(crate) fn time_error(
+    results: &Results,
+    mode: Mode,
+    metric: Metric,
+) -> Option<(Estimate, usize)> {
+    let out_of_cache = |case: &&Case| {
+        let large = case.table.as_ref().is_some_and(|table| table.llc_ratio > 1.0);
+        large && case.params.mode == Some(mode)
+    };
+    let cases = results.tables.iter().copied().filter(out_of_cache).collect_vec();
+    median_error(&cases, metric, Metric::Ns, f64::MIN_POSITIVE)
 }
 
 /// The median of the error over the true value, or over `floor` if that is more; and the count.

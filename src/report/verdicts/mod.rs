@@ -1,6 +1,6 @@
 //! What a record says of each claim. An outcome follows from intervals, never from a bare value.
 
-mod accuracy;
+pub(super) mod accuracy;
 mod churn;
 mod claims;
 mod designs;

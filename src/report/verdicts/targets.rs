@@ -40,7 +40,11 @@ const MOST_OVER_FLOOR: f64 = 1.25;
 
 pub(super) fn section(results: &Results) -> Section {
     let autos = peers::challengers(results).into_iter().filter(|case| layout(case) == AUTO);
-    let autos = autos.collect_vec();
+    let mut autos = autos.collect_vec();
+    // The targets are set for key counts that fill hashbrown to a known load.
+    if autos.iter().any(|case| case.params.hashbrown_load.is_some()) {
+        autos.retain(|case| case.params.hashbrown_load.is_some());
+    }
     let mut section = Section {
         title: "Auto against hashbrown",
         caption: "times as fast; hashbrown has no batch call, so it runs its single loop"

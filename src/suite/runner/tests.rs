@@ -11,7 +11,7 @@ fn host() -> Host {
 }
 
 fn tiny() -> Grid {
-    Grid::base().sizes(&[Bytes::kib(64)])
+    Grid::base().sizes(&[Bytes::kib(128)])
 }
 
 fn blank(grid: Grid) -> Record {

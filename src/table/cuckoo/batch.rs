@@ -17,7 +17,7 @@ use crate::table::shape::{Place, Shape};
 use crate::table::store::{Extent, PREFETCH_STEP, prefetch_all};
 
 /// Keys started in a round, and so the distance between a prefetch and its use.
-const ROUND: usize = 32;
+const ROUND: usize = 64;
 
 /// No key starts while more than two rounds' worth wait, so at most four rounds' are in flight.
 const CAPACITY: usize = 4 * ROUND;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::memory::huge_page_share;
+use crate::machine::memory::huge_page_share;
 use crate::meter::probe::{Probe, RandomLines, self_check, touched_region};
 use crate::meter::workload::Workload;
 use crate::record::{
@@ -72,6 +72,12 @@ impl Calibrator {
     /// The probe, unless `part` of it failed its self-check.
     pub fn probe(&mut self, part: ProbePart) -> Result<&mut Probe, String> {
         self.found.probe.fault(part).map_or(Ok(&mut self.probe), Err)
+    }
+
+    /// Goes on from the `drift` of a run that stopped after `seconds`.
+    pub fn resume(&mut self, drift: &[DriftPoint], seconds: f64) {
+        self.found.drift.iter_mut().for_each(|point| point.seconds += seconds);
+        self.found.drift.splice(..0, drift.iter().cloned());
     }
 
     /// Measures again what other tenants of the machine can change.
