@@ -141,3 +141,24 @@ fn a_prediction_is_labelled_and_follows_the_workload() {
     assert_eq!(advice("--width 8 --mode batched"), "inline");
     assert_eq!(advice("--width 128 --absent 1 --mode batched"), "filtered");
 }
+
+#[test]
+fn a_page_never_replaces_a_record_that_this_release_cannot_read() {
+    let directory = TempDir::new().unwrap();
+    let newer = directory.path().join("newer.json");
+    std::fs::write(&newer, r#"{"format_version": 2}"#).unwrap();
+    let output = command(&directory, "report FIXTURE --out newer.json").output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(std::fs::read_to_string(newer).unwrap(), r#"{"format_version": 2}"#);
+}
+
+#[test]
+fn a_table_that_chose_its_own_load_is_shown_with_it() {
+    let directory = TempDir::new().unwrap();
+    let asked = std::fs::read_to_string(FIXTURE)
+        .unwrap()
+        .replace("\"hashbrown_load\":0.87", "\"load\":0.5");
+    std::fs::write(directory.path().join("a.json"), asked).unwrap();
+    let text = command(&directory, "report a.json --text").output().unwrap().stdout;
+    assert!(String::from_utf8(text).unwrap().contains("hashbrown at load 0.87"));
+}

@@ -195,19 +195,17 @@ mod tests {
     use super::*;
     use crate::record::Machine;
     use crate::suite::Suite;
-    use crate::suite::grid::with_controls;
+    use crate::suite::grid::{Grid, with_controls};
 
     fn plan(suite: Suite, llc: Bytes, memory: Bytes) -> (Plan, usize) {
         let cases =
             with_controls(suite.cases(&Machine { llc_bytes: Some(llc), ..Machine::default() }));
+        (plan_of(&cases, llc, memory, None), cases.len())
+    }
+
+    fn plan_of(cases: &[Params], llc: Bytes, memory: Bytes, llc_multiple: Option<u64>) -> Plan {
         let allowance = Allowance { bytes: memory, asked_for: false, origin: "a test".to_owned() };
-        (
-            Plan::new(
-                &cases,
-                &Constraints { llc, allowance, llc_multiple: None, seed: 1, custom: None },
-            ),
-            cases.len(),
-        )
+        Plan::new(cases, &Constraints { llc, allowance, llc_multiple, seed: 1, custom: None })
     }
 
     fn smallest_unsized_table(plan: &Plan) -> Bytes {
@@ -245,6 +243,27 @@ mod tests {
         assert!(
             plan.refused[0].failure.as_ref().unwrap().contains("there is 900 MiB, set by a test")
         );
+    }
+
+    #[test]
+    fn a_low_load_leaves_no_rival_inside_the_llc() {
+        let cases = Grid::base().layouts(&["tagged", "hashbrown"]).loads(&[0.1]).cases();
+        let plan = plan_of(&cases, Bytes::mib(32), Bytes::gib(20), None);
+        assert!(smallest_unsized_table(&plan) >= Bytes::mib(2 * 32));
+    }
+
+    #[test]
+    fn a_resumed_run_keeps_its_table_size_whatever_the_memory() {
+        let sized = |memory, multiple| {
+            plan_of(
+                &Grid::base().layouts(&["inline"]).cases(),
+                Bytes::mib(32),
+                memory,
+                Some(multiple),
+            )
+        };
+        assert_eq!(smallest_unsized_table(&sized(Bytes::gib(20), 2)), Bytes::mib(64));
+        assert_eq!(smallest_unsized_table(&sized(Bytes::mib(200), 4)), Bytes::mib(128));
     }
 
     #[test]

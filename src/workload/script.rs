@@ -103,3 +103,22 @@ impl Churn {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn only_recency_favours_the_newest_key() {
+        let favourite = |skew| {
+            let mut lookups = Churn::new(KeySet::Sequential, 8, 100, 1).unwrap().lookups(0.0, skew);
+            let mut cursor = lookups.take(5000);
+            let counts = (0..5000).map(|_| cursor.next_key()).counts();
+            counts.into_iter().max_by_key(|&(_, count)| count).unwrap().0
+        };
+        assert_eq!(favourite(Skew::Recency), 99);
+        assert_ne!(favourite(Skew::Zipf), 99);
+    }
+}

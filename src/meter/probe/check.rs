@@ -108,7 +108,7 @@ impl Checker<'_> {
         let mut check = attempt(self.time, false);
         let already_failed = self.checks.iter().any(|other| other.part == part && !other.passed());
         if !check.passed() && !already_failed {
-            check = attempt(self.time * 3, true);
+            check = attempt(self.time * 6, true);
         }
         self.checks.push(check);
     }

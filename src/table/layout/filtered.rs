@@ -14,7 +14,7 @@ unsafe impl Bucketing for Filtered {
 
     pins! {
         all:
-            (4, ANY, 7, 8) [8] (4, ANY, 15, 8) [8] (8, ANY, 7, 16)
+            (4, ANY, 7, 8) [8 12] (4, ANY, 15, 8) [8 12] (8, ANY, 7, 16)
             (8, ANY, 7, 8) [16 24 32 64 128] (8, ANY, 15, 8) [16 24 32 64 128];
         lookups: (4, ANY, 7, 16) (4, ANY, 8, 8) (8, ANY, 8, 8)
     }
