@@ -86,7 +86,8 @@ impl Conditions<'_> {
         match mode {
             Mode::Dependent => {
                 let included = self.translation_ns(costs.pages, costs.footprint);
-                costs.dependent_ns - included + self.translation_ns(self.pages, bytes)
+                // Never less: a walk overlaps a miss more than it does the hits that it was timed on.
+                costs.dependent_ns + (self.translation_ns(self.pages, bytes) - included).max(0.0)
             }
             Mode::Independent => costs.independent_ns * self.page_penalty(|at| at.independent_ns),
             Mode::Batched => costs.prefetched_ns * self.page_penalty(|at| at.prefetched_ns),

@@ -62,7 +62,7 @@ impl Sampler {
             Caches::Cold => self.warm_up,
             Caches::NearlyWarm => self.warm_up / 6,
         };
-        trial.warm(filling, self.operations / 2)
+        trial.warm(filling, self.operations * 3 / 2)
     }
 
     /// Adds one sample.

@@ -65,11 +65,11 @@ pub(super) struct Trial<'a> {
 
 impl Trial<'_> {
     /// Gets ready for `perform`: by emptying a table to build, or else by running `filling`
-    /// operations to fill the caches and `settling` more at the case's own pace.
+    /// operations to fill the caches. Lookups fill them faster, so `settling` more follow at their pace.
     pub fn warm(&mut self, filling: usize, settling: usize) -> Result<(), Failure> {
         match &mut self.stream.source {
             Source::Build => self.specimen.clear(),
-            Source::Churn(_) => self.perform(filling.max(settling), &mut |work| work()),
+            Source::Churn(_) => self.perform(filling, &mut |work| work()),
             Source::Lookups(lookups) => {
                 // Every mode leaves the same lines in a cache, and this one is the fastest. The pace
                 // matters only where other cores evict lines, and they soon do.

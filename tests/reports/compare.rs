@@ -47,7 +47,8 @@ fn ratios_machines_lone_cases_and_changed_winners_are_shown() {
     other.cases.push(case(Params { width: Some(24), ..base("chunked") }, 1.0, 1.0));
     let text = run("compare", &[&race(40.0), &other], &[]).stdout;
     for words in [
-        "40.0 20.0 0.50x (0.49-0.51)",
+        // Neither record measured its noise, so each gets the stated 3% and 10%.
+        "40.0 20.0 0.50x (0.43-0.58)",
         "kernel",
         "only in B: 1 lookup/chunked",
         "30.0 tagged 20.0 inline",

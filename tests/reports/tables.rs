@@ -54,5 +54,5 @@ fn batched_and_single_ratios_stand_side_by_side() {
         ("auto", Mode::Batched, 16.0),
     ];
     let cases = times.map(|(layout, mode, ns)| case(peer(layout, mode, 32), 2.0, ns));
-    assert_says(&terminal::results(&record(cases)), "2.50 1.25 -");
+    assert_says(&terminal::results(&record(cases)), "2.50 ±3% 1.25 ±3% -");
 }

@@ -96,7 +96,7 @@ fn targets_are_geometric_means_with_the_worst_cell() {
         ]
     };
     let verdicts = text(&record([(8, 5.0), (128, 50.0)].into_iter().flat_map(cell)));
-    assert_says(&verdicts, "batched lookups, 2.0x holds 2.53x 2 0.80x at 128 B");
+    assert_says(&verdicts, "batched lookups, 2.0x holds 2.53x ±3% 2 0.80x at 128 B");
     assert_says(&verdicts, "fails 0.80x");
 }
 
