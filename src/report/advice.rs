@@ -205,7 +205,7 @@ fn why(choice: &Entrant, rival: &Entrant) -> String {
     };
     let (ours, theirs) = (choice.lookups, rival.lookups);
     let misses = Currency::LlcMisses.shared(&[ours, theirs]);
-    let counts = misses.into_iter().chain([Metric::LinesTouched, Metric::LinesFetched]);
+    let counts = misses.into_iter().chain([Metric::LinesTouched]);
     let lines = counts.filter_map(|metric| {
         Some(format!("{} {}", fewer(ours, theirs, metric)?, names::words(metric)))
     });
@@ -217,9 +217,18 @@ fn why(choice: &Entrant, rival: &Entrant) -> String {
     let unbatched = ours.params.mode == Some(Mode::Batched) && layout(theirs) == HASHBROWN;
     let pipeline = unbatched.then(|| "a batch call, which hashbrown lacks".to_owned());
     let rival = name(&theirs.params);
-    match list(pipeline.into_iter().chain(lines.take(2)).chain(inserts)) {
-        Some(reasons) => format!(" It beats {rival} with {reasons}."),
-        None => format!(" It beats {rival}, though not by a tenth in any count of lines."),
+    let hashbrown = [ours, theirs].into_iter().find(|case| layout(case) == HASHBROWN);
+    match (list(pipeline.into_iter().chain(lines).chain(inserts)), hashbrown) {
+        (Some(reasons), _) => format!(" It beats {rival} with {reasons}."),
+        (None, None) => format!(" It beats {rival}, though not by a tenth in any count of lines."),
+        (None, Some(hashbrown)) => {
+            let load = hashbrown.table.as_ref().and_then(|table| table.load).map(|load| {
+                format!(
+                    " These keys fill hashbrown to {load:.2}, and it slows as that nears 0.875."
+                )
+            });
+            format!(" It beats {rival}.{}", load.unwrap_or_default())
+        }
     }
 }
 

@@ -31,8 +31,8 @@ fn the_schema_accepts_a_record_and_refuses_a_damaged_one() {
 fn every_kept_record_meets_the_schema_and_reports() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     // A packaged crate has no analysis directory.
-    let directories =
-        ["analysis/machines", "tests/fixtures"].map(|name| fs::read_dir(root.join(name)));
+    let directories = ["analysis/machines", "analysis/suites", "tests/fixtures"]
+        .map(|name| fs::read_dir(root.join(name)));
     let paths = directories.into_iter().flatten().flatten().map(|entry| entry.unwrap().path());
     for path in paths.filter(|path| path.extension().is_some_and(|ending| ending == "json")) {
         let json: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();

@@ -10,7 +10,7 @@ fn case(op: Operation, layout: &str, ns: f64, phase: usize, bytes: f64) -> Case 
             Reading::estimated(crate::stats::median(rounds.clone()).unwrap(), Source::Clock),
         ),
         (Metric::BytesPerKey, Reading::exact(bytes, Source::Allocation)),
-        (Metric::LinesFetched, Reading::exact(ns / 10.0, Source::Probe)),
+        (Metric::LinesTouched, Reading::exact(ns / 10.0, Source::Trace)),
     ];
     Case {
         metrics: metrics.into(),
@@ -41,7 +41,7 @@ fn advice(cases: Vec<Case>, writes: f64) -> String {
 fn hashbrown_wins_when_it_is_fastest() {
     let text =
         advice(vec![lookups("tagged", 30.0, 0, 36.0), lookups(HASHBROWN, 20.0, 1, 70.0)], 0.0);
-    let answer = "Choose hashbrown: it is the fastest. It beats tagged with 2.00 against 3.00 lines fetched.";
+    let answer = "Choose hashbrown: it is the fastest. It beats tagged with 2.00 against 3.00 touched lines.";
     assert!(text.ends_with(answer), "{text}");
 }
 

@@ -78,7 +78,9 @@ impl Pen {
 
     /// A pen that none of our layouts has.
     pub fn nth(index: usize) -> Self {
-        OTHERS[index % OTHERS.len()]
+        // Colours that come round again get other shapes.
+        let lap = index / OTHERS.len();
+        Self { shape: OTHERS[(index + lap) % OTHERS.len()].shape, ..OTHERS[index % OTHERS.len()] }
     }
 
     /// A layout's place in legends, and its claim to room in a crowded plot. Users' come first.
