@@ -44,7 +44,7 @@ fn a_value_out_of_range_is_refused_with_its_flag_and_range() {
         ("run --load", "0.01 to 1"),
         ("run --hashbrown-load", "0.44 to 0.875"),
         ("run --absent", "0 to 1"),
-        ("run --size", "1 KiB to 1 TiB"),
+        ("run --size", "1 KiB to 953 GiB"),
         ("run --keys", "1 to 2000000000"),
         ("run --cap", "0 to 100000"),
         ("run --spare", "1 to 256"),
@@ -72,9 +72,9 @@ fn what_cannot_be_done_is_refused_before_anything_is_built() {
     assert_refused(
         "run --llc 1MiB --size 64GiB --max-memory 192MiB",
         1,
-        &["needs 64", "--max-memory"],
+        &["needs 66", "--max-memory"],
     );
-    assert_refused("run --llc 1MiB --size 1TiB", 1, &["--size", "1 to 4000000000"]);
+    assert_refused("run --llc 1MiB --size 900GiB", 1, &["--size", "1 to 4000000000"]);
     assert_refused("run --resume FIXTURE", 1, &["nothing to resume"]);
     assert_refused("advise --width 32 --keys 20M --max-table 100MiB", 2, &["--max-table", "610"]);
     let hundred = (1..=100).join(",");
@@ -153,12 +153,71 @@ fn a_page_never_replaces_a_record_that_this_release_cannot_read() {
 }
 
 #[test]
-fn a_table_that_chose_its_own_load_is_shown_with_it() {
+fn a_model_keeps_the_record_whose_name_it_is_given() {
     let directory = TempDir::new().unwrap();
-    let asked = std::fs::read_to_string(FIXTURE)
-        .unwrap()
-        .replace("\"hashbrown_load\":0.87", "\"load\":0.5");
-    std::fs::write(directory.path().join("a.json"), asked).unwrap();
-    let text = command(&directory, "report a.json --text").output().unwrap().stdout;
-    assert!(String::from_utf8(text).unwrap().contains("hashbrown at load 0.87"));
+    let measured = std::fs::read(FIXTURE).unwrap();
+    std::fs::write(directory.path().join("a.json"), &measured).unwrap();
+    let model = "model lines --slots 64 --runs 1 --json a.json";
+    assert!(command(&directory, model).output().unwrap().status.success());
+    assert_eq!(std::fs::read(directory.path().join("a-2.json")).unwrap(), measured);
+}
+
+#[test]
+fn a_flag_that_bears_on_no_case_is_refused() {
+    for (flags, refused) in [
+        ("--op mix --mode batched", "--mode batched"),
+        ("--op mix --absent 0.05", "--absent 0.05"),
+        ("--op lookup --mix 5", "--mix 5"),
+        ("--op build --mode independent,dependent", "--mode dependent"),
+        ("--op build --cap 2", "--cap 2"),
+        ("--op insert --skew zipf", "--skew zipf"),
+        ("--layout hashbrown --mode batched", "--mode batched"),
+        ("--layout auto --bucket 4", "--bucket 4"),
+        ("--layout auto --keys 1M --load 0.5", "--load 0.5"),
+        ("--layout inline --tag-bits 8", "--tag-bits 8"),
+        ("--layout probing --kick oldest", "--kick oldest"),
+        ("--kick oldest --spare 4", "--spare 4"),
+    ] {
+        assert_refused(&format!("run --list {flags}"), 2, &[&format!("{refused} bears on none")]);
+    }
+    for flags in [
+        "--op lookup,mix --absent 0.05 --mix 5",
+        "--layout hashbrown,tagged --mode batched --kick random",
+    ] {
+        assert!(stdout(&format!("run --list {flags}")).starts_with("lookup/"));
+    }
+    assert_refused("run --list --json a.json", 2, &["--list", "--json"]);
+    assert_refused("run --list --core 60000", 2, &["--core 60000"]);
+}
+
+#[test]
+fn a_comma_inside_a_number_is_named_by_every_verb() {
+    for arguments in [
+        "run --keys 1,234,567",
+        "run --cap 1,000",
+        "model churn --slots 16,384",
+        "model lines --load 0,9",
+    ] {
+        assert_refused(arguments, 2, &["comma"]);
+    }
+    assert!(stdout("advise --from FIXTURE --width 8 --keys 1,234,567").contains("1234567 keys"));
+}
+
+#[test]
+fn every_list_takes_spaces_and_either_case() {
+    let typed = |start: &str, flag: &str, list: &str| {
+        let output = command(&TempDir::new().unwrap(), start).args([flag, list]).output().unwrap();
+        assert!(output.status.success(), "{start} {flag}: {output:?}");
+        output.stdout
+    };
+    for (start, flag, clean, as_typed) in [
+        ("run --list", "--mode", "dependent,batched", "dependent, Batched"),
+        ("run --list", "--insert", "try-second,kick-first", "TRY_SECOND , kick-first"),
+        ("model churn --slots 64 --runs 1", "--kick", "oldest,room-bit", " Oldest, room_bit"),
+        ("model lines --slots 64 --runs 1", "--sorted", "yes,no", "Yes, no"),
+        ("model lines --slots 64 --runs 1", "--width", "8,16", "8B, 16B"),
+        ("export FIXTURE --format CSV", "--metric", "ns,lines_touched", "NS, lines-touched"),
+    ] {
+        assert_eq!(typed(start, flag, as_typed), typed(start, flag, clean), "{start} {flag}");
+    }
 }

@@ -4,8 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::ensure;
+use itertools::Itertools;
+use regex_lite::Regex;
 
-use super::{records, values};
+use super::list::{List, items, list};
+use super::{Usage, records, values};
 use crate::record::Metric;
 use crate::report::compare::{self, Comparison};
 
@@ -15,9 +18,15 @@ pub(super) struct Args {
     #[arg(required = true, num_args = 2.., value_name = "RECORD")]
     records: Vec<PathBuf>,
     /// The metrics to show case by case and to gate on, by their names in the record [default: ns].
-    #[arg(long, value_delimiter = ',', value_parser = records::metric)]
-    metric: Vec<Metric>,
-    /// Exit with status 1 if a case rises by more than this (0 to 10000) and by more than the noise.
+    #[arg(long, value_parser = list(values::metric))]
+    metric: Vec<List<Metric>>,
+    /// Compare only the cases whose names match this regular expression.
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<Regex>,
+    /// Leave out the cases whose names match this regular expression.
+    #[arg(long, value_name = "REGEX")]
+    skip: Vec<Regex>,
+    /// Exit with status 1 if a case rises by more than this (0 to 10000) and by more than the noise, or cannot be checked.
     #[arg(long, value_name = "PERCENT", value_parser = percentage, allow_negative_numbers = true)]
     fail_over: Option<f64>,
 }
@@ -28,26 +37,36 @@ fn percentage(text: &str) -> Result<f64, String> {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let records = records::read(&args.records)?;
-    let comparisons = Comparison::against_first(&records, &args.metric);
+    let records = records::read_all(&args.records)?;
+    let metrics = items(&args.metric);
+    if args.fail_over.is_none() {
+        records::require_metrics(&records, &metrics)?;
+    }
+    let is_wanted = |id: &str| {
+        args.filter.as_ref().is_none_or(|filter| filter.is_match(id))
+            && !args.skip.iter().any(|skip| skip.is_match(id))
+    };
+    let comparisons = Comparison::against_first(&records, &metrics, &is_wanted);
+    let is_narrowed = args.filter.is_some() || !args.skip.is_empty();
+    if is_narrowed && args.fail_over.is_none() && comparisons[0].is_empty() {
+        Err(Usage("--filter and --skip leave no case of the first record".to_owned()))?;
+    }
     let files: Vec<_> = args.records.iter().map(|path| path.display().to_string()).collect();
     let printed = io::stdout().write_all(compare::text(&files, &records, &comparisons).as_bytes());
+    let Some(percent) = args.fail_over else { return Ok(printed?) };
+
+    let rulings = comparisons.iter().map(|each| each.gate(percent / 100.0)).collect_vec();
+    let breaches = rulings.iter().flat_map(|ruling| &ruling.breaches).unique().join("\n  ");
+    let tally = rulings.iter().map(|ruling| &ruling.tally).join("\n");
+    let advice = match rulings.iter().any(|ruling| ruling.has_unchecked) {
+        true => "\nTo leave cases out on purpose, name them with --skip or --filter.",
+        false => "",
+    };
     // The gate comes first, so that a reader who closes the pipe cannot turn a failure into a pass.
-    if let Some(percent) = args.fail_over {
-        let breaches: Vec<_> = comparisons
-            .iter()
-            .flat_map(|comparison| comparison.breaches(percent / 100.0))
-            .collect();
-        ensure!(
-            breaches.is_empty(),
-            "--fail-over {percent} is not met:\n  {}",
-            breaches.join("\n  ")
-        );
-        printed?;
-        return Ok(writeln!(
-            io::stdout(),
-            "\nNothing rose by more than {percent}% and the noise."
-        )?);
-    }
-    Ok(printed?)
+    ensure!(
+        breaches.is_empty(),
+        "--fail-over {percent} is not met:\n  {breaches}\n{tally}{advice}"
+    );
+    printed?;
+    Ok(writeln!(io::stdout(), "\n{tally}\nNothing rose by more than {percent}% and the noise.")?)
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use itertools::Itertools;
 
-use super::{Usage, records};
+use super::list::{List, items, list};
+use super::{Usage, output, records, values};
 use crate::record::{Metric, Record};
 use crate::report::export;
 
@@ -17,14 +18,14 @@ pub(super) struct Args {
     #[arg(required = true, value_name = "RECORD")]
     records: Vec<PathBuf>,
     /// What to write.
-    #[arg(long)]
+    #[arg(long, value_parser = values::word::<Format>())]
     format: Format,
     /// The file to write, or for svg the directory; - is standard output.
     #[arg(long, value_name = "PATH", default_value = "-")]
     out: PathBuf,
     /// Only these metrics, by their names in the record. Not for markdown or svg.
-    #[arg(long, value_delimiter = ',', value_parser = records::metric)]
-    metric: Vec<Metric>,
+    #[arg(long, value_parser = list(values::metric))]
+    metric: Vec<List<Metric>>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -42,23 +43,23 @@ enum Format {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let records = records::read(&args.records)?;
+    let records = records::read_all(&args.records)?;
+    let metrics = items(&args.metric);
+    records::require_metrics(&records, &metrics)?;
     let text = match (args.format, records.as_slice()) {
         (Format::Markdown | Format::Svg, _) if !args.metric.is_empty() => {
             Err(Usage("--metric does not apply to markdown or svg".to_owned()))?
         }
         (Format::Svg, _) => return figures(&args.records, &records, &args.out),
-        (Format::Csv, _) => export::csv::text(&records, &args.metric)?,
+        (Format::Csv, _) => export::csv::text(&records, &metrics)?,
         (Format::Markdown, _) => export::markdown::text(&records),
-        (Format::Bencher, [record]) => export::bencher::text(record, &args.metric),
-        (Format::GithubActionBenchmark, [record]) => {
-            export::github_action::text(record, &args.metric)
-        }
+        (Format::Bencher, [record]) => export::bencher::text(record, &metrics),
+        (Format::GithubActionBenchmark, [record]) => export::github_action::text(record, &metrics),
         (Format::Bencher | Format::GithubActionBenchmark, _) => {
             Err(Usage("this --format tracks one machine, so it takes one record".to_owned()))?
         }
     };
-    records::write(&args.out, &text)
+    output::write_text(&args.out, &text)
 }
 
 fn figures(paths: &[PathBuf], records: &[Record], directory: &Path) -> anyhow::Result<()> {
@@ -74,7 +75,7 @@ fn figures(paths: &[PathBuf], records: &[Record], directory: &Path) -> anyhow::R
     for (stem, record) in stems.zip(records) {
         let figures = export::svg(record);
         for (name, svg) in &figures {
-            records::write(&directory.join(format!("{stem}-{name}.svg")), svg)?;
+            output::write_text(&directory.join(format!("{stem}-{name}.svg")), svg)?;
         }
         writeln!(
             io::stderr(),

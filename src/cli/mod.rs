@@ -4,11 +4,12 @@ mod advise;
 mod bench;
 mod case_flags;
 mod compare;
-mod destination;
 mod doctor;
 mod export;
+mod list;
 mod machine_flags;
 mod model;
+mod output;
 mod records;
 mod report;
 mod run;
@@ -57,6 +58,7 @@ enum Verb {
     /// Print a shell's completion script.
     Completions {
         /// The shell to complete for.
+        #[arg(value_parser = values::word::<clap_complete::Shell>())]
         shell: clap_complete::Shell,
     },
 }
@@ -79,15 +81,19 @@ fn require_optimised() -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Reports an error, unless it is a closed pipe, and gives the exit status.
+/// Whether all went well, or the only trouble was a reader who had seen enough and closed the pipe.
+fn is_delivered(outcome: &anyhow::Result<()>) -> bool {
+    outcome.as_ref().err().is_none_or(|error| {
+        let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+        causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+    })
+}
+
+/// Reports an error, and gives the exit status.
 fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = outcome else {
+    let (false, Err(error)) = (is_delivered(&outcome), outcome) else {
         return ExitCode::SUCCESS;
     };
-    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
-    if causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
     let _ = writeln!(io::stderr(), "error: {error:#}");
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
 }

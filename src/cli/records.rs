@@ -3,31 +3,33 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use strum::IntoEnumIterator;
-
-use super::Usage;
+use super::{Usage, output};
 use crate::record::{Metric, Record};
+use crate::report::text::paragraph;
 
-pub(super) fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Record>> {
-    Ok(paths.iter().map(|path| Record::read(path)).collect::<Result<_, _>>()?)
+pub(super) fn read_all(paths: &[PathBuf]) -> anyhow::Result<Vec<Record>> {
+    paths.iter().map(|path| read(path)).collect()
 }
 
-/// Parses a metric by its name in a record.
-pub(super) fn metric(name: &str) -> Result<Metric, String> {
-    name.parse().map_err(|_| {
-        let names: Vec<_> = Metric::iter().map(|metric| metric.to_string()).collect();
-        format!("the metrics are {}", names.join(", "))
-    })
+/// Reads a record, and tells the user what had to be skipped.
+pub(super) fn read(path: &Path) -> anyhow::Result<Record> {
+    let record = output::read_saved(path)?;
+    if let Some(note) = record.run.skipped.note() {
+        let _ =
+            write!(io::stderr(), "{}", paragraph("note: ", &format!("{}: {note}", path.display())));
+    }
+    Ok(record)
 }
 
-/// Writes to the file `out`, or to standard output if it is `-`. A record is never overwritten.
-pub(super) fn write(out: &Path, text: &str) -> anyhow::Result<()> {
-    if out == Path::new("-") {
-        return Ok(io::stdout().write_all(text.as_bytes())?);
+/// Refuses a `--metric` that would select nothing.
+pub(super) fn require_metrics(records: &[Record], metrics: &[Metric]) -> Result<(), Usage> {
+    let mut cases = records.iter().flat_map(|record| &record.cases);
+    let is_nowhere =
+        |metric: &&Metric| !cases.clone().any(|case| case.metrics.contains_key(metric));
+    match metrics.iter().find(is_nowhere) {
+        Some(metric) if cases.next().is_some() => {
+            Err(Usage(format!("--metric {metric} is in no case of these records")))
+        }
+        _ => Ok(()),
     }
-    if out.is_file() && Record::read(out).err().is_none_or(|error| error.is_of_a_record()) {
-        Err(Usage(format!("--out {} would overwrite a record", out.display())))?;
-    }
-    std::fs::write(out, text).with_context(|| format!("cannot write {}", out.display()))
 }

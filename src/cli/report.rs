@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::records;
+use super::{output, records};
 use crate::report::{html, terminal, verdicts};
 
 #[derive(clap::Args)]
@@ -20,13 +20,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let records = records::read(&args.records)?;
+    let records = records::read_all(&args.records)?;
     if args.text {
         let text = |record| format!("{}\n{}", terminal::results(record), verdicts::text(record));
         let texts: Vec<_> = records.iter().map(text).collect();
         return Ok(io::stdout().write_all(texts.join("\n").as_bytes())?);
     }
-    records::write(&args.out, &html::page(&records))?;
+    output::write_text(&args.out, &html::page(&records))?;
     if args.out != Path::new("-") {
         writeln!(io::stderr(), "wrote {}", args.out.display())?;
     }

@@ -8,16 +8,16 @@ use itertools::Itertools;
 use regex_lite::Regex;
 
 use super::case_flags::CaseFlags;
-use super::destination::{Destination, write_page};
 use super::machine_flags::MachineFlags;
-use super::{Usage, require_optimised};
+use super::output::{Destination, write_page};
+use super::{Usage, require_optimised, values};
 use crate::machine::{self, Host};
 use crate::record::{Machine, Params, Record, Run};
 use crate::report::{terminal, verdicts};
 use crate::suite::Suite;
 use crate::suite::custom::Entrant;
-use crate::suite::grid::with_controls;
-use crate::suite::runner::{Options, Runner, blank_record};
+use crate::suite::grid::{with_controls, with_entrant};
+use crate::suite::runner::{Options, Runner, blank_record, this_build};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -29,10 +29,10 @@ pub(super) struct Args {
     #[arg(long)]
     quick: bool,
     /// A named list of cases, in place of case flags
-    #[arg(long, ignore_case = true, conflicts_with = "CaseFlags")]
+    #[arg(long, value_parser = values::word::<Suite>(), conflicts_with = "CaseFlags")]
     suite: Option<Suite>,
     /// Print the cases' names and measure nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     list: bool,
     /// Skip calibration, the residency probe and the predictions
     #[arg(long)]
@@ -55,6 +55,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, custom: Option<Entrant>) -> anyhow::Result<()> {
     let options = Options { custom, ..args.machine.options() };
+    custom.and_then(|custom| custom.name_fault()).map_or(Ok(()), |fault| Err(Usage(fault)))?;
     if let Some(path) = &args.resume {
         return resume(path, options);
     }
@@ -64,8 +65,12 @@ pub(super) fn run(args: Args, custom: Option<Entrant>) -> anyhow::Result<()> {
         named => Some(named.unwrap_or_default()),
     };
     if args.list {
-        let machine =
-            args.machine.host().map_or_else(|_| machine::describe(None), |host| host.record());
+        // The names can be listed on a machine that cannot measure.
+        let machine = match args.machine.host() {
+            Ok(host) => host.record(),
+            Err(error) if error.is::<Usage>() => return Err(error),
+            Err(_) => machine::describe(None),
+        };
         let ids = args.cases(suite, &machine, custom)?.iter().map(Params::id).join("\n");
         return Ok(writeln!(io::stdout(), "{ids}")?);
     }
@@ -79,11 +84,14 @@ pub(super) fn run(args: Args, custom: Option<Entrant>) -> anyhow::Result<()> {
         suite: suite.map(|suite| suite.to_string()),
         ..Run::default()
     };
-    let record = blank_record(&host, run, cases);
+    let mut record = blank_record(&host, custom, run, cases);
     let runner = Runner::new(&host, &record, options)?;
     require_optimised()?;
-    let destination = Destination::claim(args.json.as_deref(), &record.run.started)?;
-    measure(runner, record, destination)
+    let destination = match &args.json {
+        Some(path) => Destination::claim(path)?,
+        None => Destination::unnamed(&record.run.started)?,
+    };
+    measure(runner, &mut record, destination)
 }
 
 impl Args {
@@ -93,9 +101,19 @@ impl Args {
         machine: &Machine,
         custom: Option<Entrant>,
     ) -> Result<Vec<Params>, Usage> {
-        let cases = match suite {
-            Some(suite) => suite.cases(machine),
-            None => self.cases.cases(custom)?,
+        let cases = match (suite, custom) {
+            (None, _) => self.cases.cases(custom)?,
+            (Some(suite), None) => suite.cases(machine),
+            (Some(suite), Some(custom)) => {
+                let cases = with_entrant(suite.cases(machine), custom);
+                if !cases.iter().any(|params| params.layout.as_deref() == Some(custom.name)) {
+                    return Err(Usage(format!(
+                        "--suite {suite} has no case for your table, which has {}-byte entries and cannot be churned",
+                        custom.width
+                    )));
+                }
+                cases
+            }
         };
         let paged = cases
             .into_iter()
@@ -114,13 +132,12 @@ impl Args {
 }
 
 fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
-    let destination = Destination::reopen(path)?;
-    let record = Record::read(path)?;
+    let (destination, mut record) = Destination::reopen(path)?;
     let (then, name) = (&record.machine, path.display());
-    ensure!(record.run.partial, "{name} is complete, so there is nothing to resume");
     ensure!(
-        record.build == machine::build(),
-        "{name} was begun by another build, so its times would not compare"
+        record.build.executable.is_some() && record.build == this_build(options.custom),
+        "{name} was begun by another build, so its times would not compare. Resume it with the same \
+         program, unchanged: for a run of `cargo bench`, that is `cargo bench --bench suite -- --resume FILE`"
     );
     let host = Host::detect(
         then.core,
@@ -133,18 +150,27 @@ fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
         );
     };
     require_optimised()?;
-    measure(Runner::new(&host, &record, options)?, record, destination)
+    let shown = measure(Runner::new(&host, &record, options)?, &mut record, destination);
+    match record.run.pending_because.filter(|_| super::is_delivered(&shown)) {
+        Some(reason) => bail!("{} cases are still pending: {reason}", record.run.pending.len()),
+        None => shown,
+    }
 }
 
-fn measure(runner: Runner, mut record: Record, mut destination: Destination) -> anyhow::Result<()> {
-    runner.run(&mut record, |record| destination.save(record))?;
+fn measure(
+    runner: Runner,
+    record: &mut Record,
+    mut destination: Destination,
+) -> anyhow::Result<()> {
+    runner.run(record, |record| destination.save(record))?;
     let mut out = destination.other_output();
-    // The files come first, so that a closed pipe loses nothing.
-    let path = destination.finish(&record)?;
-    let page = path.as_ref().map(|path| write_page(&record, path)).transpose()?;
-    write!(out, "{}\n{}", terminal::results(&record), verdicts::text(&record))?;
-    if let Some((path, page)) = path.zip(page) {
+    // The files come first, so that a closed pipe loses nothing. A full disk does not cost the tables.
+    let files = destination
+        .finish(record)
+        .and_then(|path| path.map(|path| Ok((write_page(record, &path)?, path))).transpose());
+    let shown = write!(out, "{}\n{}", terminal::results(record), verdicts::text(record));
+    if let Some((page, path)) = files? {
         writeln!(out, "\nrecord: {}\nreport: {}", path.display(), page.display())?;
     }
-    Ok(())
+    Ok(shown?)
 }

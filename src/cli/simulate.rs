@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::case_flags::{CaseFlags, small};
+use super::case_flags::CaseFlags;
+use super::values::small;
 use crate::model::cache::Geometry;
 use crate::suite::simulation::{LINE_BYTES, LOOKUPS, rehearse};
 

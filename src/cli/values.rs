@@ -1,11 +1,21 @@
 //! Parsers for flag values as people type them. Each refusal states the range.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
+use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValue, TypedValueParser};
+use itertools::Itertools;
 use parse_size::{ByteSuffix, Config};
+use strum::IntoEnumIterator;
 
+use crate::record::Metric;
+use crate::table::Design;
 use crate::terms::Bytes;
+
+const LONGEST_LABEL: usize = 200;
 
 /// A size: `256MiB` and a bare `256m` are binary, as in Docker and the JVM; `256MB` is decimal.
 pub fn size(
@@ -18,16 +28,96 @@ pub fn size(
     })
 }
 
-/// A whole number: `20M`, `20_000_000` and `2e7` are the same.
+/// A whole number: `20M`, `20_000_000`, `20,000,000` and `2e7` are the same.
 pub fn count(
     range: RangeInclusive<u64>,
 ) -> impl Fn(&str) -> Result<u64, String> + Clone + Send + Sync {
     within(range, "a whole number", |text| {
+        let plain =
+            if is_in_thousands(text, ',') { text.replace(',', "") } else { text.to_owned() };
         // `20B` could mean bytes or billions.
-        let count = Config::new().with_byte_suffix(ByteSuffix::Deny).parse_size(text).ok()?;
-        let was_rounded = text.parse::<f64>().is_ok_and(|exact| exact.fract() != 0.0);
-        (!was_rounded).then_some(count)
+        let count = Config::new().with_byte_suffix(ByteSuffix::Deny).parse_size(&plain).ok()?;
+        let was_rounded = plain.parse::<f64>().is_ok_and(|exact| exact.fract() != 0.0);
+        // `1.000` could be one or a thousand.
+        (!was_rounded && !is_in_thousands(text, '.')).then_some(count)
     })
+}
+
+/// Whether `text` is digits that `mark` parts into thousands.
+fn is_in_thousands(text: &str, mark: char) -> bool {
+    let digits = |part: &str, lengths: RangeInclusive<usize>| {
+        lengths.contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    text.split_once(mark).is_some_and(|(head, rest)| {
+        digits(head, 1..=3)
+            && !head.starts_with('0')
+            && rest.split(mark).all(|part| digits(part, 3..=3))
+    })
+}
+
+/// The same, for a number of things that fit in memory.
+pub fn small(
+    range: RangeInclusive<usize>,
+) -> impl Fn(&str) -> Result<usize, String> + Clone + Send + Sync {
+    let count = count(*range.start() as u64..=*range.end() as u64);
+    move |text| count(text).map(|count| count as usize)
+}
+
+/// The bytes of an entry: `32` or `32B`.
+pub fn width(text: &str) -> Result<usize, String> {
+    let (least, most) = Design::WIDTHS.into_inner();
+    let width = small(Design::WIDTHS)(text.trim().trim_end_matches(['B', 'b'])).ok();
+    let width = width.filter(|width| width.is_multiple_of(4));
+    width.ok_or_else(|| format!("expected a multiple of 4 from {least} to {most}"))
+}
+
+/// A machine's name in reports.
+pub fn label(text: &str) -> Result<String, String> {
+    let fits = (1..=LONGEST_LABEL).contains(&text.trim().chars().count());
+    fits.then(|| text.trim().to_owned())
+        .ok_or_else(|| format!("expected 1 to {LONGEST_LABEL} characters"))
+}
+
+/// A metric, by its name in a record.
+pub fn metric(text: &str) -> Result<Metric, String> {
+    let metric = Metric::iter().find(|metric| is_spelling_of(text, &metric.to_string()));
+    metric.ok_or_else(|| format!("the metrics are {}", Metric::iter().join(", ")))
+}
+
+/// One of the words of `T`, in either case, and with `_` or `-` inside it.
+pub fn word<T: ValueEnum + Send + Sync + 'static>() -> impl TypedValueParser<Value = T> {
+    Word(PhantomData::<T>)
+}
+
+fn is_spelling_of(text: &str, word: &str) -> bool {
+    text.trim().replace('_', "-").eq_ignore_ascii_case(&word.replace('_', "-"))
+}
+
+#[derive(Clone)]
+struct Word<T>(PhantomData<T>);
+
+impl<T: ValueEnum + Send + Sync + 'static> TypedValueParser for Word<T> {
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        flag: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<T, clap::Error> {
+        let text = value.to_string_lossy();
+        let known = self
+            .possible_values()
+            .into_iter()
+            .flatten()
+            .find(|word| is_spelling_of(&text, word.get_name()));
+        let spelling = known.as_ref().map_or(value, |word| word.get_name().as_ref());
+        clap::builder::EnumValueParser::new().parse_ref(command, flag, spelling)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(T::value_variants().iter().filter_map(T::to_possible_value)))
+    }
 }
 
 /// A share: `0.7` or `70%`.
@@ -68,9 +158,14 @@ fn within<T: PartialOrd + Display + Clone + Send + Sync>(
     parse: fn(&str) -> Option<T>,
 ) -> impl Fn(&str) -> Result<T, String> + Clone + Send + Sync {
     move |text| {
-        parse(text.trim())
-            .filter(|value| range.contains(value))
-            .ok_or_else(|| format!("expected {kind} from {} to {}", range.start(), range.end()))
+        parse(text.trim()).filter(|value| range.contains(value)).ok_or_else(|| {
+            let doubt = match text {
+                _ if text.contains(',') => "a comma is not understood here: ",
+                _ if is_in_thousands(text.trim(), '.') => "a point does not mark thousands: ",
+                _ => "",
+            };
+            format!("{doubt}expected {kind} from {} to {}", range.start(), range.end())
+        })
     }
 }
 
@@ -93,10 +188,13 @@ mod tests {
     #[test]
     fn counts_are_decimal_and_whole() {
         let parse = count(1..=1_000_000_000);
-        for text in ["20M", "20m", "20_000_000", "2e7", " 20000000 ", "0.02G"] {
+        for text in ["20M", "20m", "20_000_000", "20,000,000", "2e7", " 20000000 ", "0.02G"] {
             assert_eq!(parse(text), Ok(20_000_000), "{text}");
         }
-        for text in ["", "0", "-5", "7.5", "20B", "20MB", "NaN", "inf", "2G", "1e99"] {
+        for text in [
+            "", "0", "-5", "7.5", "20B", "20MB", "NaN", "inf", "2G", "1e99", "1.000", "1,5M",
+            "2,00",
+        ] {
             assert!(parse(text).unwrap_err().ends_with("from 1 to 1000000000"), "{text}");
         }
         assert_eq!(count(0..=u64::MAX)("18446744073709551615"), Ok(u64::MAX));

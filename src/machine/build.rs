@@ -1,5 +1,8 @@
 //! How this program was compiled.
 
+use std::hash::{DefaultHasher, Hasher};
+use std::sync::LazyLock;
+
 use crate::record::Build;
 
 /// The version, compiler and profile of this program.
@@ -12,7 +15,19 @@ pub fn build() -> Build {
         target: env!("BUILD_TARGET").into(),
         opt_level: env!("BUILD_OPT_LEVEL").into(),
         target_cpu: Some(env!("BUILD_TARGET_CPU")).filter(|cpu| !cpu.is_empty()).map(Into::into),
+        ..Build::default()
     }
+}
+
+/// A hash of the running executable. `None` if it cannot be read.
+pub(crate) fn executable_hash() -> Option<String> {
+    static HASH: LazyLock<Option<String>> = LazyLock::new(|| {
+        let mut hasher = DefaultHasher::new();
+        // This link still leads to the running code after a rebuild has replaced its file.
+        hasher.write(&std::fs::read("/proc/self/exe").ok()?);
+        Some(format!("{:016x}", hasher.finish()))
+    });
+    HASH.clone()
 }
 
 /// Whether this build is fit to be timed: optimised for speed, with no debug assertions.

@@ -1,6 +1,6 @@
 //! Topology, pinning and the memory budget.
 
-mod build;
+pub(crate) mod build;
 mod cgroup;
 pub(crate) mod cpu;
 mod host;

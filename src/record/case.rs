@@ -73,8 +73,8 @@ pub struct TableFacts {
     pub keys: u64,
     /// The load achieved: keys over slots. Null if the table does not tell its slots.
     pub load: Option<f64>,
-    /// The table's bytes over the LLC's.
-    pub llc_ratio: f64,
+    /// The table's bytes over the LLC's. Null if the table does not show its memory.
+    pub llc_ratio: Option<f64>,
     /// The share of its memory that the kernel backed with huge pages. Null if it would not say.
     pub huge_page_share: Option<f64>,
     /// Whether its lookups were compiled for this bucket and tag size, or read them at run time.

@@ -1,21 +1,17 @@
 //! Records on disk.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{FORMAT_VERSION, Record};
+use super::{FORMAT_VERSION, Record, later};
 use crate::terms::Bytes;
 
 /// The largest file that is read as a record. A full run takes about a hundredth of it.
 const LARGEST_FILE: Bytes = Bytes::mib(256);
-
-/// As many links as Linux follows.
-const MOST_LINKS: usize = 40;
 
 /// Why a file gave no record.
 #[derive(Debug, thiserror::Error)]
@@ -23,13 +19,6 @@ const MOST_LINKS: usize = 40;
 pub struct ReadError {
     path: PathBuf,
     cause: Cause,
-}
-
-impl ReadError {
-    /// Whether the file is a record all the same, which another release may read.
-    pub(crate) fn is_of_a_record(&self) -> bool {
-        matches!(self.cause, Cause::Damaged(_) | Cause::Newer(_) | Cause::Repeated(_))
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +33,7 @@ enum Cause {
     Truncated(serde_json::Error),
     #[error("not a cacheline-bench record: {}", quoted(.0))]
     Foreign(serde_json::Error),
-    #[error("a damaged record, or one from a newer release: {}", quoted(.0))]
+    #[error("a damaged record: {}", quoted(.0))]
     Damaged(serde_json::Error),
     #[error(
         "written in format {0}, and this release reads formats up to {FORMAT_VERSION}; \
@@ -67,32 +56,21 @@ impl From<serde_json::Error> for Cause {
 }
 
 impl Record {
-    /// Reads a record of up to 256 MiB, in UTF-8 or, with a byte-order mark, UTF-16.
+    /// Reads a record of up to 256 MiB, in UTF-8 or, with a byte-order mark, UTF-16. What only a
+    /// later release knows is left out, and listed in `run.skipped`.
     pub fn read(path: &Path) -> Result<Self, ReadError> {
         read_bytes(path)
             .and_then(|bytes| parse(&bytes))
             .map_err(|cause| ReadError { path: path.to_owned(), cause })
     }
 
-    /// Replaces the file at `path` in one step, so that a failure leaves the old one whole. A
-    /// symbolic link is followed and kept; a device or a pipe is written in place.
-    pub fn write(&self, path: &Path) -> io::Result<()> {
-        let json = self.to_json();
-        let old = fs::metadata(path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return fs::write(path, json);
-        }
-        let target = follow_links(path)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(target.parent().unwrap_or(&target))?;
-        if let Some(old) = old {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(json.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(target)?;
-        Ok(())
+    /// Whether the file at `path` is a record, counting one that is damaged, cut short, too large or
+    /// in a newer format.
+    pub(crate) fn is_at(path: &Path) -> io::Result<bool> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(LARGEST_FILE.0).read_to_end(&mut bytes)?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(text.trim_start().starts_with('{') && text.contains("\"format_version\""))
     }
 
     /// The record as JSON with one case a line, which keeps it small and its diffs readable.
@@ -131,20 +109,9 @@ fn parse(bytes: &[u8]) -> Result<Record, Cause> {
     if version > FORMAT_VERSION {
         return Err(Cause::Newer(version));
     }
-    let record: Record = serde_json::from_str(&text).map_err(Cause::Damaged)?;
+    let record = later::parse(&text).map_err(Cause::Damaged)?;
     // Table sets may each have their own controls.
     let subjects = record.cases.iter().filter(|case| !case.is_control());
     let repeated = subjects.map(|case| case.params.id()).duplicates().next();
     repeated.map_or(Ok(record), |id| Err(Cause::Repeated(id)))
-}
-
-/// The file that `path` leads to, which need not exist yet.
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    let mut path = std::path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
-        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
-        path.pop();
-        path.push(target);
-    }
-    Err(io::Error::from_raw_os_error(libc::ELOOP))
 }

@@ -1,5 +1,7 @@
 //! The machine and the build that made a record. Nothing here names a host, a user or a path.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +27,13 @@ pub struct Build {
     /// The `target-cpu` that the compiler was given, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target_cpu: Option<String>,
+    /// A hash of the executable, which covers its dependencies and a user's own table too. Absent
+    /// when nothing was timed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub executable: Option<String>,
+    /// The versions of the tables that are not ours, by their names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tables: BTreeMap<String, String>,
 }
 
 /// The pinned CPU and the system around it.

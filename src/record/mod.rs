@@ -5,6 +5,7 @@ mod case;
 pub(crate) mod claim;
 mod counters;
 mod file;
+mod later;
 pub(crate) mod layouts;
 mod machine;
 mod metric;
@@ -18,6 +19,7 @@ pub use calibration::*;
 pub use case::*;
 pub use counters::*;
 pub use file::ReadError;
+pub use later::Skipped;
 pub use machine::*;
 pub use metric::*;
 pub use params::*;
@@ -70,7 +72,37 @@ pub struct Run {
     /// The cases that remain, which `--resume` measures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pending: Vec<Params>,
+    /// Why the run left cases pending, if it was not interrupted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pending_because: Option<String>,
+    /// Whether a table of twice the LLC was found to stay cached. No table then counts as out of cache.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub llc_contradicted: bool,
     /// What a reader of these results should know, such as tables made smaller to fit in memory.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// What reading left out. It is no part of the format.
+    #[serde(skip)]
+    pub skipped: Skipped,
+}
+
+impl Record {
+    /// Moves a case from pending to done.
+    pub(crate) fn add(&mut self, case: Case) {
+        let pending = &mut self.run.pending;
+        if let Some(place) = pending.iter().position(|params| *params == case.params) {
+            pending.remove(place);
+        }
+        self.run.partial = !pending.is_empty();
+        self.cases.push(case);
+    }
+}
+
+impl Run {
+    /// Adds a warning, unless it is there.
+    pub(crate) fn warn(&mut self, warning: &str) {
+        if !self.warnings.iter().any(|known| known == warning) {
+            self.warnings.push(warning.to_owned());
+        }
+    }
 }

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::built;
 use super::text::DASH;
-use crate::record::{Case, FIELD_ORDER, Params};
+use crate::record::{Case, FIELD_ORDER};
 use crate::terms::{Bytes, Mode};
 
 /// The most parameters, layout aside, that vary in a table before it is split.
@@ -42,16 +43,21 @@ impl<'a> Row<'a> {
 /// Cases that share a table.
 pub(crate) struct Group<'a> {
     pub rows: Vec<Row<'a>>,
-    /// The parameters that differ between rows.
+    /// The parameters that differ between rows, as asked for or as built.
     pub varying: Vec<&'static str>,
+    /// Those that differ as asked for.
+    swept: Vec<&'static str>,
 }
 
 impl<'a> Group<'a> {
     /// `rows` in order, with rival layouts next to each other.
     pub fn new(mut rows: Vec<Row<'a>>) -> Self {
-        let varying = names(&rows).filter(|name| values(&rows, name).unique().count() > 1);
+        let swept =
+            names(&rows).filter(|name| values(&rows, name).unique().count() > 1).collect_vec();
+        let varying =
+            names(&rows).filter(|name| swept.contains(name) || !as_built(&rows, name).all_equal());
         let varying = varying.collect_vec();
-        let order = varying.iter().sorted_by_key(|&&name| match name {
+        let order = swept.iter().sorted_by_key(|&&name| match name {
             "op" | "size" | "mix" | "skew" => 0,
             "absent" => 1,
             "layout" | "kick" => 3,
@@ -62,7 +68,7 @@ impl<'a> Group<'a> {
             let mut orders = order.iter().map(|name| natural(left.get(name), right.get(name)));
             orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
         });
-        Self { rows, varying }
+        Self { rows, varying, swept }
     }
 
     pub fn cases(&self) -> impl Iterator<Item = &'a Case> + Clone {
@@ -72,8 +78,11 @@ impl<'a> Group<'a> {
     /// The parameters that do not differ, in words.
     pub fn constants(&self) -> String {
         let constant = names(&self.rows).filter(|name| !self.varying.contains(name));
-        let field = |name| Some((name, values(&self.rows, name).next()??));
-        constant.filter_map(field).map(|(name, value)| phrase(name, value)).join(", ")
+        let field = |name| {
+            let asked = || Some(values(&self.rows, name).next()??.to_owned());
+            Some(phrase(name, &as_built(&self.rows, name).next().flatten().or_else(asked)?))
+        };
+        constant.filter_map(field).join(", ")
     }
 
     pub fn headings(&self) -> Vec<String> {
@@ -82,7 +91,10 @@ impl<'a> Group<'a> {
 
     pub fn cells(&self, row: &Row) -> Vec<String> {
         let cell = |name: &&str| match row.get(name) {
-            Some(value) => readable(name, value),
+            Some(asked) => match (built::instead(row.case, name), readable(name, asked)) {
+                (Some(had), asked) if self.swept.contains(name) => format!("{had}, not {asked}"),
+                (had, asked) => had.unwrap_or(asked),
+            },
             None if LAYOUT_OPTIONS.contains(name) || ROW_NAMES.contains(name) => DASH.to_owned(),
             None => "default".to_owned(),
         };
@@ -110,10 +122,10 @@ pub(crate) fn tables<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group
 /// values, with the usual cases that it departs from.
 fn split<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
     let all = Group::new(cases.into_iter().map(Row::new).collect());
-    if all.varying.iter().filter(|&&name| name != "layout").count() <= MOST_VARYING {
+    if all.swept.iter().filter(|&&name| name != "layout").count() <= MOST_VARYING {
         return vec![all];
     }
-    let splitting = all.varying.iter().filter(|name| !ROW_NAMES.contains(name));
+    let splitting = all.swept.iter().filter(|name| !ROW_NAMES.contains(name));
     let usual = splitting.map(|&name| (name, commonest(values(&all.rows, name)))).collect_vec();
     let departures = |row: &Row| {
         let departs = |&&(name, usual): &&(&str, Option<&str>)| {
@@ -131,11 +143,6 @@ fn split<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
         Group::new(rows)
     };
     by_departure.into_iter().sorted_by_key(|(names, _)| names.clone()).map(group).collect()
-}
-
-/// `params` in words, such as `lookup, tagged, width 32`.
-pub(crate) fn describe(params: &Params) -> String {
-    params.fields().iter().map(|(name, value)| phrase(name, value)).join(", ")
 }
 
 /// One parameter in words.
@@ -163,6 +170,13 @@ fn names<'r>(rows: &'r [Row]) -> impl Iterator<Item = &'static str> + 'r {
 fn values<'r>(rows: &'r [Row], name: &'r str) -> impl Iterator<Item = Option<&'r str>> {
     let applies = move |value: &Option<&str>| value.is_some() || !LAYOUT_OPTIONS.contains(&name);
     rows.iter().map(move |row| row.get(name)).filter(applies)
+}
+
+/// What each table had in place of the value asked for. A failed case has no table to tell of.
+fn as_built<'r>(rows: &'r [Row], name: &'r str) -> impl Iterator<Item = Option<String>> + 'r {
+    rows.iter()
+        .filter(|row| row.case.table.is_some())
+        .map(move |row| built::instead(row.case, name))
 }
 
 fn commonest<'r>(values: impl Iterator<Item = Option<&'r str>>) -> Option<&'r str> {

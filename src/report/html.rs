@@ -109,7 +109,7 @@ fn plots(figure: &Figure) -> Markup {
 fn comparisons(records: &[Record]) -> Markup {
     html! {
         h2 #compared { "The records compared" }
-        @for comparison in Comparison::against_first(records, &[]) {
+        @for comparison in Comparison::against_first(records, &[], &|_| true) {
             h3 { (comparison.title()) }
             @for sheet in comparison.overview() { (sheet.html()) }
             details {

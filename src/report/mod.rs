@@ -9,6 +9,7 @@ pub(crate) mod compare;
 pub(crate) mod export;
 pub(crate) mod models;
 
+mod built;
 mod crossing;
 mod currency;
 mod figures;

@@ -85,8 +85,13 @@ pub(crate) fn run(Record { build, machine, run, cases, .. }: &Record) -> String 
 /// What a reader should know before trusting a record.
 pub(crate) fn cautions(record: &Record) -> Vec<String> {
     let run = &record.run;
-    let partial = format!("The run is partial: {} cases remain.", run.pending.len());
+    let because = run.pending_because.as_ref().map(|reason| format!(", because {reason}"));
+    let partial = format!(
+        "The run is partial: {} cases are pending{}. `run --resume` measures them.",
+        run.pending.len(),
+        because.unwrap_or_default()
+    );
     let quick = "A quick run: short samples and smaller tables.".to_owned();
-    let flagged = [run.partial.then_some(partial), run.quick.then_some(quick)];
+    let flagged = [run.partial.then_some(partial), run.quick.then_some(quick), run.skipped.note()];
     flagged.into_iter().flatten().chain(run.warnings.iter().cloned()).collect()
 }

@@ -12,7 +12,7 @@ use crate::terms::{Mode, Operation};
 
 /// The hashbrown case that `case` competes with. hashbrown has no batch call, so its independent
 /// loop stands against a batched one.
-fn baseline<'a>(results: &Results<'a>, case: &Case) -> Option<&'a Case> {
+pub(crate) fn baseline<'a>(results: &Results<'a>, case: &Case) -> Option<&'a Case> {
     let single = |mode| if mode == Mode::Batched { Mode::Independent } else { mode };
     let workload = Params { mode: case.params.mode.map(single), ..case.params.clone() };
     results.rival(&workload, HASHBROWN).filter(|_| layout(case) != HASHBROWN)
@@ -28,11 +28,6 @@ pub(crate) fn speedup(results: &Results, case: &Case) -> Option<Estimate> {
     results.ratio(baseline(results, case)?, case, Metric::Ns)
 }
 
-/// Whether the table is smaller than the LLC.
-pub(crate) fn in_cache(case: &Case) -> bool {
-    case.table.as_ref().map_or(case.params.size.is_some(), |table| table.llc_ratio < 1.0)
-}
-
 /// Whether memory bounds the case: batched lookups that miss the LLC at least once each.
 pub(crate) fn has_floor(case: &Case) -> bool {
     let misses = case.value(Currency::LlcMisses.best(&[case]));
@@ -46,12 +41,14 @@ pub(crate) fn over_floor(results: &Results, case: &Case) -> Option<Estimate> {
     Some(widened(ratio, results.noise(case)))
 }
 
-/// A cell of the grid as its width, absent share and load, such as `32 B, 50%, 0.6`.
-pub(crate) fn cell(params: &Params) -> String {
+/// A cell of the grid as its width, absent share and hashbrown's load, such as `32 B, 50%, 0.60`.
+pub(crate) fn cell(results: &Results, case: &Case) -> String {
+    let params = &case.params;
+    let built = baseline(results, case).and_then(|rival| rival.table.as_ref()?.load);
     let parts = [
         params.width.map(|width| format!("{width} B")),
         params.absent.map(share),
-        params.hashbrown_load.or(params.load).map(|load| load.to_string()),
+        built.or(params.hashbrown_load).map(|load| format!("{load:.2}")),
     ];
     parts.into_iter().flatten().join(", ")
 }

@@ -60,6 +60,15 @@ impl<'a> Results<'a> {
         self.designs(params).iter().copied().find(|case| layout(case) == name)
     }
 
+    /// Whether the table of `case` is smaller than the LLC. `None` if the record cannot tell.
+    pub fn in_cache(&self, case: &Case) -> Option<bool> {
+        let small = match &case.table {
+            Some(table) => table.llc_ratio? < 1.0,
+            None => case.params.size.is_some(),
+        };
+        (small || !self.record.run.llc_contradicted).then_some(small)
+    }
+
     /// Each A/A control, with its time over that of the equal table beside it.
     pub fn twins(&self) -> impl Iterator<Item = (&'a Case, Estimate)> {
         let twins = self.record.cases.iter().filter(|case| case.params.twin == Some(true));

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::built;
 use super::grouping::phrase;
 use super::results::{Results, layout, workload};
 use crate::record::{Case, Params};
@@ -57,7 +58,10 @@ impl<'a> Sweep<'a> {
 
 /// Every sweep along `axis`: those nearest the base point first, and of those the longest.
 pub(crate) fn sweeps<'a>(results: &Results<'a>, axis: Axis) -> Vec<Sweep<'a>> {
-    let placed = results.tables.iter().filter_map(|&case| Some((axis.take(&case.params)?, case)));
+    // A table that chose its own load has no place on an axis of the loads that were asked for.
+    let is_in_place = |case: &&&Case| axis != Axis::Load || built::instead(case, "load").is_none();
+    let tables = results.tables.iter().filter(is_in_place);
+    let placed = tables.filter_map(|&case| Some((axis.take(&case.params)?, case)));
     let lines = placed.into_group_map_by(|((_, rest), _)| rest.id());
     let sweep = |line: Vec<((f64, Params), &'a Case)>| Sweep {
         rest: line[0].0.1.clone(),

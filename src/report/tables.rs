@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::currency::Currency;
-use super::grouping::{self, Group, Row, describe, phrase};
-use super::names::{CONTROL, HASHBROWN, heading};
+use super::grouping::{self, Group, Row, phrase};
+use super::names::{CONTROL, heading};
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
 use super::sweep::design;
-use super::text::{DASH, list, number, percent, times, with_margin};
-use super::{models, peers};
+use super::text::{DASH, number, percent, times, with_margin};
+use super::{built, models, peers};
 use crate::record::{Case, Metric, Params};
 
 use crate::terms::Mode;
@@ -116,17 +116,8 @@ fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
             .collect(),
         word_columns: group.varying.len(),
         rows: group.rows.iter().map(row).collect(),
-        notes: troubles.iter().enumerate().map(note).chain(other_loads(group.cases())).collect(),
+        notes: troubles.iter().enumerate().map(note).collect(),
     }
-}
-
-/// Names the tables that chose their own slots, and so are not at the load that was asked for.
-fn other_loads<'a>(cases: impl Iterator<Item = &'a Case>) -> Option<String> {
-    let differs = |case: &Case| {
-        let (asked, achieved) = (case.params.load?, case.table.as_ref()?.load?);
-        ((asked - achieved).abs() > 0.02).then(|| format!("{} at load {achieved:.2}", layout(case)))
-    };
-    list(cases.filter_map(differs).unique()).map(|tables| format!("The same keys leave {tables}."))
 }
 
 /// Whether a case failed or was noisy, and why.
@@ -139,6 +130,7 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
     const MODES: [Mode; 3] = [Mode::Batched, Mode::Independent, Mode::Dependent];
     let modeless = |case: &Case| Case {
         chosen: case.chosen.clone(),
+        table: case.table.clone(),
         ..Case::new(Params { mode: None, ..case.params.clone() })
     };
     let cells = peers::challengers(results).into_iter().map(modeless);
@@ -156,6 +148,10 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
             let rest = rest.map(|cell| cell.unwrap_or(DASH.to_owned()));
             group.cells(row).into_iter().chain(rest).collect()
         };
+        let rivals = group.cases().flat_map(|cell| {
+            let cases = MODES.map(|mode| results.changed(cell, |params| params.mode = Some(mode)));
+            cases.into_iter().flatten().filter_map(|case| peers::baseline(results, case))
+        });
         let mut headings = group.headings();
         headings.extend(chooses.then(|| "auto chose".to_owned()));
         Sheet {
@@ -164,14 +160,7 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
             word_columns: headings.len(),
             headings: headings.into_iter().chain(MODES.map(|mode| mode.to_string())).collect(),
             rows: group.rows.iter().map(row).collect(),
-            notes: other_loads(group.cases().filter_map(|cell| {
-                results.rival(
-                    &Params { mode: Some(Mode::Independent), ..cell.params.clone() },
-                    HASHBROWN,
-                )
-            }))
-            .into_iter()
-            .collect(),
+            notes: built::note(&rivals.collect_vec()).into_iter().collect(),
         }
     };
     grouping::tables(&cells).into_iter().map(sheet).collect()
@@ -195,7 +184,7 @@ fn controls(results: &Results) -> Sheet {
         let ratio = results.twins().find(|(case, _)| std::ptr::eq(*case, twin));
         let outcome = ratio.map_or("failed or noisy".to_owned(), |(_, ratio)| times(ratio));
         let params = Params { twin: None, pages: None, ..twin.params.clone() };
-        notes.push(format!("A/A {outcome}: {}", describe(&params)));
+        notes.push(format!("A/A {outcome}: {}", built::caption(&params, &[twin])));
     }
     Sheet { title: "Controls".to_owned(), notes, ..Sheet::default() }
 }

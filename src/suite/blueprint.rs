@@ -61,6 +61,8 @@ pub(super) enum Unbuildable {
     Kick(String),
     #[error("only the cuckoo layouts can be churned")]
     NotCuckoo,
+    #[error("{0} is out of range")]
+    OutOfRange(&'static str),
     #[error("this size and load leave no room for a key")]
     NoKeys,
     #[error(
@@ -79,6 +81,7 @@ impl Blueprint {
     pub fn new(params: &Params, context: &Context) -> Result<Self, Unbuildable> {
         let name = params.layout.as_deref().unwrap_or_default();
         let width = params.width.unwrap_or(16);
+        check_ranges(params, width)?;
         let (held, slots) = if name == CONTROL {
             (CONTROL_KEYS, 0)
         } else {
@@ -172,6 +175,22 @@ impl Blueprint {
             ..Params::default()
         })
     }
+}
+
+/// Flags have ranges of their own, but a library call or an edited record may hold anything.
+fn check_ranges(params: &Params, width: usize) -> Result<(), Unbuildable> {
+    let is_share = |share: f64| (0.0..=1.0).contains(&share);
+    let checks = [
+        ("width", Design::WIDTHS.contains(&width)),
+        ("absent", params.absent.is_none_or(is_share)),
+        ("load", params.load.is_none_or(|load| is_share(load) && load > 0.0)),
+        ("hashbrown_load", params.hashbrown_load.is_none_or(|load| (0.44..=0.875).contains(&load))),
+        ("mix", params.mix.is_none_or(|mix| (0.0..f64::INFINITY).contains(&mix))),
+    ];
+    checks
+        .iter()
+        .find(|(_, holds)| !holds)
+        .map_or(Ok(()), |(name, _)| Err(Unbuildable::OutOfRange(name)))
 }
 
 /// Whether the keys of a case's lookups are read from a list, and not computed.

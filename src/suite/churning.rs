@@ -1,10 +1,11 @@
 //! Insertions, removals and their mixes on a table that stays at one load.
 
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
+use super::pace;
 use super::specimen::{Failure, Specimen};
 use super::subject::Ours;
 use super::trial::Window;
@@ -33,6 +34,9 @@ const TURNOVERS: std::ops::RangeInclusive<u32> = 2..=10;
 /// Insertions timed one by one: batches, which give the intervals, and their length.
 const TAIL_BATCHES: usize = 7;
 const TAIL_BATCH: usize = 20_000;
+
+/// Slow insertions get shorter batches.
+const LONGEST_TAIL_BATCH: Duration = Duration::from_millis(250);
 
 /// Which operations are measured, and where in their cycle the last burst ended.
 pub(super) struct Rhythm {
@@ -87,7 +91,9 @@ impl<'a> Churning<'a> {
         let mut rhythm = Rhythm { operation: Operation::Mix, mix: 0.0, owed: 0.0 };
         let mut before = 0.0;
         for turnovers in 1..=*TURNOVERS.end() {
-            self.perform(&mut rhythm, self.held, &mut |work| work())?;
+            pace::AGEING.hold(self.held as u64, |some| {
+                self.perform(&mut rhythm, some.count(), &mut |work| work())
+            })?;
             let share = self.table.plain().overflow_len() as f64 / self.held as f64;
             if turnovers >= *TURNOVERS.start()
                 && (share - before).abs() <= STEADY_CHANGE * share + STEADY_FLOOR
@@ -115,12 +121,12 @@ impl<'a> Churning<'a> {
         while left > 0 {
             let count = left.min(longest);
             let (script, measured) = self.draw(rhythm, count);
-            let mut tally = self.table.perform(&script, 0..measured.start);
-            window(&mut || tally += self.table.perform(&script, measured.clone()));
-            tally += self.table.perform(&script, measured.end..script.keys.len());
-            if tally != script.expected {
-                return Err(Failure::WrongAnswers);
-            }
+            let (mut tally, mut timed) =
+                (self.table.perform(&script, 0..measured.start)?, Ok(Tally::default()));
+            window(&mut || timed = self.table.perform(&script, measured.clone()));
+            tally += timed?;
+            tally += self.table.perform(&script, measured.end..script.keys.len())?;
+            check(tally, &script)?;
             left -= count;
         }
         Ok(())
@@ -151,9 +157,9 @@ impl<'a> Churning<'a> {
     }
 
     /// Traces one operation. Its `buckets_read` are the churn model's, in which removals are free.
-    pub fn trace(&mut self, rhythm: &mut Rhythm, tracer: &mut Tracer<'_>) {
+    pub fn trace(&mut self, rhythm: &mut Rhythm, tracer: &mut Tracer<'_>) -> Result<(), Failure> {
         let (script, measured) = self.draw(rhythm, 1);
-        self.table.perform(&script, 0..measured.start);
+        self.table.perform(&script, 0..measured.start)?;
         for position in measured.clone() {
             let (table, key) = (self.table.plain(), script.keys[position]);
             match script.actions[position] {
@@ -165,37 +171,36 @@ impl<'a> Churning<'a> {
                 Action::Insert => {
                     let value = &mut [0; *Design::WIDTHS.end()][..self.value_bytes];
                     write_value(key, value);
-                    // A lost key shows as a wrong answer when it is next removed.
-                    let _ = table.trace_insert_new(key, value, tracer);
+                    table.trace_insert_new(key, value, tracer)?;
                 }
             }
         }
-        self.table.perform(&script, measured.end..script.keys.len());
+        self.table.perform(&script, measured.end..script.keys.len())?;
+        Ok(())
     }
 
-    /// Quantiles of the time of single insertions, less the clock's own cost.
-    pub fn insert_tail(&mut self) -> Result<Metrics, Failure> {
+    /// Quantiles of the time of single insertions, less the clock's own cost. They take about `each`.
+    pub fn insert_tail(&mut self, each: Duration) -> Result<Metrics, Failure> {
+        let length = pace::operations_in(LONGEST_TAIL_BATCH, each).min(TAIL_BATCH);
         let mut rhythm = Rhythm { operation: Operation::Mix, mix: 0.0, owed: 0.0 };
         let mut batches = Vec::new();
         for _ in 0..TAIL_BATCHES {
-            let (script, _) = self.draw(&mut rhythm, TAIL_BATCH);
+            let (script, _) = self.draw(&mut rhythm, length);
             let mut tally = Tally::default();
             let mut time = |part| {
                 let start = Instant::now();
-                tally += self.table.perform(&script, part);
+                tally += self.table.perform(&script, part)?;
                 fence();
-                start.elapsed().as_nanos() as f64
+                Ok::<_, Failure>(start.elapsed().as_nanos() as f64)
             };
             let (idle, inserts): (Vec<f64>, Vec<f64>) = (0..script.keys.len())
                 .step_by(2)
                 .map(|removal| {
-                    time(removal..removal + 1);
-                    (time(removal..removal), time(removal + 1..removal + 2))
+                    time(removal..removal + 1)?;
+                    Ok((time(removal..removal)?, time(removal + 1..removal + 2)?))
                 })
-                .unzip();
-            if tally != script.expected {
-                return Err(Failure::WrongAnswers);
-            }
+                .collect::<Result<_, Failure>>()?;
+            check(tally, &script)?;
             let idle = median(idle).map_or(0.0, |idle| idle.value);
             batches.push(
                 inserts
@@ -206,10 +211,20 @@ impl<'a> Churning<'a> {
             );
         }
         let shares = [(Metric::NsP50, 0.5), (Metric::NsP99, 0.99), (Metric::NsP999, 0.999)];
-        let reading = |(metric, share)| {
+        let reading = |(metric, share): (Metric, f64)| {
+            if (1.0 - share) * (length as f64) < 2.0 {
+                return Some((
+                    metric,
+                    Reading::missing("insertions are too slow to time enough of them"),
+                ));
+            }
             let estimate = median(batches.iter().filter_map(|sorted| quantile(sorted, share)))?;
             Some((metric, Reading::estimated(estimate, Source::Clock)))
         };
         Ok(shares.into_iter().filter_map(reading).collect())
     }
+}
+
+fn check(tally: Tally, script: &Script) -> Result<(), Failure> {
+    if tally == script.expected { Ok(()) } else { Err(Failure::WrongAnswers) }
 }

@@ -2,17 +2,24 @@
 
 use std::io;
 
+use clap::ValueEnum;
+
 use super::loops::{Lookup, one_at_a_time};
 use super::subject::Subject;
+use crate::record::layouts::{AUTO, CONTROL, HASHBROWN};
 use crate::table::memory::Span;
-use crate::table::{Design, InsertError, KeyHasher, key_bytes};
+use crate::table::{Design, InsertError, KeyHasher, Layout, key_bytes};
 use crate::terms::{Array, Bytes, Mode, Pages};
 use crate::workload::{Cursor, Tally, write_value};
 
 /// A table of your own. Pass it to [`crate::main_with`].
 pub trait CustomTable: Sized + 'static {
-    /// Its name in `--layout`, records and reports.
+    /// Its name in `--layout`, records and reports. It may not be that of a built-in table, hold a
+    /// comma or a slash, or start or end with a space.
     const NAME: &'static str;
+
+    /// Its version, or that of the crate behind it, for the record.
+    const VERSION: Option<&'static str> = None;
 
     /// Bytes in an entry, key included: a multiple of 4 from 4 to 256. Keys take 4 bytes of an entry
     /// under 16, and otherwise 8; the value is the rest.
@@ -21,7 +28,7 @@ pub trait CustomTable: Sized + 'static {
     /// An empty table with room for `setup.keys` keys.
     ///
     /// # Errors
-    /// If the memory is refused.
+    /// An error of the kind `OutOfMemory` leaves the table's cases pending, and any other fails them.
     fn new(setup: &Setup) -> io::Result<Self>;
 
     /// Adds `key`, or replaces its value. Any key may come, 0 included.
@@ -30,7 +37,8 @@ pub trait CustomTable: Sized + 'static {
     /// The value of `key`. Mark it `#[inline]`.
     fn get(&self, key: u64) -> Option<&[u8]>;
 
-    /// All the memory that the table holds, for its size and for `lines_fetched`.
+    /// All the memory that the table holds, for its size and for `lines_fetched`. Those are null if
+    /// the slices overlap, or are too small for the values.
     fn arrays(&self) -> Vec<(Array, &[u8])>;
 
     /// Its slots, so that the record can state its load.
@@ -60,6 +68,7 @@ pub struct Setup {
 #[derive(Clone, Copy)]
 pub(crate) struct Entrant {
     pub name: &'static str,
+    pub version: Option<&'static str>,
     pub width: usize,
     pub(super) bytes_for: fn(usize) -> Bytes,
     pub(super) new: fn(&Setup) -> io::Result<Box<dyn Subject>>,
@@ -74,7 +83,33 @@ impl Entrant {
                 "WIDTH must be a multiple of 4 from 4 to 256"
             );
         }
-        Self { name: T::NAME, width: T::WIDTH, bytes_for: T::bytes_for, new: Self::build::<T> }
+        Self {
+            name: T::NAME,
+            version: T::VERSION,
+            width: T::WIDTH,
+            bytes_for: T::bytes_for,
+            new: Self::build::<T>,
+        }
+    }
+
+    /// Why a user's table cannot go by its name, if it cannot.
+    pub fn name_fault(&self) -> Option<String> {
+        let name = self.name;
+        let ours = Layout::value_variants().iter().map(Layout::to_string);
+        let mut taken = ours.chain([HASHBROWN, AUTO, CONTROL].map(str::to_owned));
+        if taken.any(|taken| taken.eq_ignore_ascii_case(name)) {
+            Some(format!("your table needs a name other than {name}, which a built-in one has"))
+        } else if name.is_empty()
+            || name.trim() != name
+            || name.contains([',', '/'])
+            || name.contains(char::is_control)
+        {
+            Some(format!(
+                "your table needs a name with no comma, slash or outer space, not {name:?}"
+            ))
+        } else {
+            None
+        }
     }
 
     fn build<T: CustomTable>(setup: &Setup) -> io::Result<Box<dyn Subject>> {

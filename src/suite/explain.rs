@@ -13,6 +13,7 @@ use crate::record::{
     Calibration, Case, Machine, Metric, Pipeline, ProbePart, Reading, Record, Source, typical_stay,
 };
 use crate::stats::Estimate;
+use crate::table::memory::Span;
 use crate::terms::{Array, Bytes, Mode, Operation, Pages, Skew};
 
 /// The share of a run that drift checks may take.
@@ -25,6 +26,26 @@ pub(super) const NO_TRACE: &str = "hashbrown and custom tables have no trace";
 const LOOKUPS_ONLY: &str = "this is known only for lookups, which leave the table as it was";
 
 const PULSES_A_STAY: usize = 8;
+
+/// Why a case whose operations take about `pace` cannot be explained, if it cannot. The probe needs
+/// some thousands of operations, and some for each array, whatever time it is given.
+pub(super) fn obstacle(
+    case: &Case,
+    pace: Duration,
+    arrays: Result<Vec<Span>, &'static str>,
+) -> Option<&'static str> {
+    const SLOWEST: Duration = Duration::from_micros(20);
+    const MOST_LINES: f64 = 256.0;
+    const MOST_ARRAYS: usize = 16;
+    match arrays {
+        Err(reason) => Some(reason),
+        Ok(arrays) if arrays.len() > MOST_ARRAYS => Some("the probe takes at most 16 arrays"),
+        _ if pace > SLOWEST || case.value(Metric::LinesTouched) > Some(MOST_LINES) => {
+            Some("the probe takes operations of at most 20 µs and 256 lines")
+        }
+        _ => None,
+    }
+}
 
 /// What the machine was like between the samples of one table set.
 #[derive(Default)]

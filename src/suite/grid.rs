@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 
+use super::bearing::canonical;
+use super::custom::Entrant;
 use crate::record::Params;
-use crate::record::layouts::{AUTO, CONTROL};
-use crate::table::{Kick, Layout};
-use crate::terms::{Bytes, Filter, InsertRule, KeySet, Mode, Operation, Skew, TagSource};
-
-/// The kicks that a churned table gets unless told otherwise.
-const USUAL_CAP: u32 = 2;
+use crate::record::layouts::CONTROL;
+use crate::table::Kick;
+use crate::terms::{Bytes, Mode, Operation, Skew};
 
 /// A list of cases that grows one dimension at a time.
 #[derive(Clone)]
@@ -58,6 +57,11 @@ impl Grid {
         Self(self.0.into_iter().cartesian_product(values).map(with).collect())
     }
 
+    /// Every combination, with the parameters that have no bearing on it still there.
+    pub fn as_asked(&self) -> &[Params] {
+        &self.0
+    }
+
     /// The distinct cases, in order.
     pub fn cases(self) -> Vec<Params> {
         self.0.into_iter().map(canonical).unique_by(Params::id).collect()
@@ -85,61 +89,15 @@ dimensions! {
     caps: cap of u32,
 }
 
-/// `params` without what has no bearing on the case, so that equal cases have equal names.
-fn canonical(mut params: Params) -> Params {
-    fn unless<T: PartialEq>(field: &mut Option<T>, default: T) {
-        field.take_if(|value| *value == default);
-    }
-    let name = params.layout.clone().unwrap_or_default();
-    let features = name.parse().ok().map(Layout::features);
-    match params.op {
-        Operation::Lookup => params.mix = None,
-        Operation::Build => (params.cap, params.mix) = (None, None),
-        operation => {
-            params.cap = params.cap.or(Some(USUAL_CAP));
-            params.mix = params.mix.or(Some(1.0)).filter(|_| operation == Operation::Mix);
-            params.mode = Some(Mode::Independent);
-        }
-    }
-    if params.op != Operation::Lookup {
-        (params.absent, params.skew) = (None, None);
-    }
-    let has_batch_call = features.is_some() || name == AUTO;
-    let undefined = match params.mode {
-        Some(Mode::Batched) => !has_batch_call,
-        Some(Mode::Dependent) => params.op == Operation::Build,
-        _ => false,
+/// `cases` with `custom` entered under each of their workloads that it can take: those of its
+/// width, without churn.
+pub(crate) fn with_entrant(cases: Vec<Params>, custom: Entrant) -> Vec<Params> {
+    let entry = |params: &Params| {
+        let can_take = params.width == Some(custom.width) && params.cap.is_none();
+        can_take.then(|| Params { layout: Some(custom.name.to_owned()), ..params.clone() })
     };
-    if undefined {
-        params.mode = Some(Mode::Independent);
-    }
-    if !features.is_some_and(|features| features.tag_bits) {
-        (params.tag_bits, params.tag_source) = (None, None);
-    }
-    if !features.is_some_and(|features| features.buckets) {
-        (params.bucket, params.insert, params.kick, params.filter) = (None, None, None, None);
-    }
-    if params.kick != Some(Kick::OldestSpare.to_string()) {
-        params.spare = None;
-    }
-    if params.cap.is_none() {
-        unless(&mut params.kick, Kick::default().to_string());
-    } else if params.bucket.is_some() {
-        params.kick.get_or_insert_with(|| Kick::default().to_string());
-    }
-    if params.absent == Some(1.0) && params.cap.is_some() {
-        params.skew = None;
-    }
-    if params.hashbrown_load.is_some() {
-        params.load = None;
-    }
-    unless(&mut params.key_set, KeySet::default());
-    unless(&mut params.skew, Skew::default());
-    unless(&mut params.insert, InsertRule::default());
-    unless(&mut params.tag_source, TagSource::default());
-    unless(&mut params.spare, 1);
-    unless(&mut params.filter, features.map_or(Filter::None, |features| features.filter));
-    params
+    let beside = |params: Params| [entry(&params), Some(params)].into_iter().rev().flatten();
+    Grid(cases.into_iter().flat_map(beside).collect()).cases()
 }
 
 /// `cases` with the A/A twin of one of them, and a no-table control for each kind of loop.

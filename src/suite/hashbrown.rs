@@ -12,6 +12,9 @@ use crate::table::auto::hashbrown_bytes;
 use crate::table::{KeyHasher, key_bytes};
 use crate::terms::{Array, Bytes};
 
+/// The version that Cargo.toml requires exactly.
+pub(super) const VERSION: &str = "0.17.2";
+
 /// hashbrown with entries of `width` bytes, if that is a valid width.
 pub(super) fn entrant(width: usize) -> Option<Entrant> {
     macro_rules! widths {
@@ -43,6 +46,7 @@ fn key_of<const WIDTH: usize>(entry: &[u8; WIDTH]) -> u64 {
 
 impl<const WIDTH: usize> CustomTable for Hashbrown<WIDTH> {
     const NAME: &'static str = HASHBROWN;
+    const VERSION: Option<&'static str> = Some(VERSION);
     const WIDTH: usize = WIDTH;
 
     fn new(&Setup { keys, hasher, pages }: &Setup) -> io::Result<Self> {
@@ -88,5 +92,14 @@ impl<const WIDTH: usize> CustomTable for Hashbrown<WIDTH> {
 
     fn bytes_for(keys: usize) -> Bytes {
         hashbrown_bytes(WIDTH, keys)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_recorded_version_is_the_only_one_that_cargo_may_choose() {
+        let requirement = format!("version = \"={}\"", super::VERSION);
+        assert!(include_str!("../../Cargo.toml").contains(&requirement));
     }
 }

@@ -8,8 +8,9 @@ use rand::seq::SliceRandom;
 
 use super::blueprint::Life;
 use super::churning::{self, Churning};
-use super::explain::{Explainer, Pulses, leave_unexplained};
+use super::explain::{self, Explainer, Pulses, leave_unexplained};
 use super::lines;
+use super::pace::operations_in;
 use super::plan::{TableSet, failed};
 use super::progress::Progress;
 use super::sampling::{Caches, Sampler};
@@ -71,14 +72,17 @@ struct Entry {
     table: usize,
     stream: Stream,
     sampler: Sampler,
+    /// Roughly what an operation takes. Zero for a build, whose samples are whole tables.
+    pace: Duration,
 }
 
 impl Bench {
-    /// Builds and measures `set`, passing each case to `finished` as it ends.
+    /// Builds and measures `set`, passing each case to `finished` as it ends, or else the reason
+    /// why it stays pending.
     pub fn measure<E>(
         &mut self,
         set: &TableSet,
-        finished: &mut impl FnMut(&Self, Case) -> Result<(), E>,
+        finished: &mut impl FnMut(&Self, Result<Case, String>) -> Result<(), E>,
     ) -> Result<(), E> {
         let build = |&blueprint| {
             self.progress.say("building tables");
@@ -100,7 +104,11 @@ impl Bench {
                 self.progress.say("probing");
                 let case = entry.and_then(|entry| self.finish(entry, &mut tables));
                 self.progress.advance(Progress::FINISH);
-                finished(self, case.unwrap_or_else(|failure| failed(params, &failure)))?;
+                let ending = case.or_else(|failure| match failure {
+                    Failure::NoMemory => Err(failure.to_string()),
+                    own => Ok(failed(params, &own)),
+                });
+                finished(self, ending)?;
             }
             self.next_set += 1;
             self.pulses = Pulses::default();
@@ -121,21 +129,22 @@ impl Bench {
         case.table = (!specimen.is_control()).then(|| specimen.facts(self.llc));
         let mut stream = Stream::new(params, specimen, self.random.random());
         let mut trial = stream.on(specimen);
+        let is_build = blueprint.life == Life::Rebuilt;
+        let pace = if is_build { Duration::ZERO } else { trial.pace()? };
         lines::count(&mut trial, &mut case, self.line_bytes, self.effort.traced);
-        let sampler = match blueprint.life {
-            Life::Rebuilt => Sampler::of(blueprint.held as usize, 0),
-            _ => Sampler::lasting(
-                self.effort.sample,
-                self.warm_up(&case, trial.specimen.bytes()),
-                &mut trial,
-            )?,
+        trial.failure.take().map_or(Ok(()), Err)?;
+        let sampler = if is_build {
+            Sampler::of(blueprint.held as usize, 0)
+        } else {
+            let warm_up = self.warm_up(&case, trial.specimen.bytes_at_most(), pace);
+            Sampler::lasting(self.effort.sample, pace, warm_up, &mut trial)?
         };
-        Ok(Entry { case, table, stream, sampler })
+        Ok(Entry { case, table, stream, sampler, pace })
     }
 
     /// Operations that turn the LLC over twice, or touch each line of a smaller table many times.
     /// One line of each is taken to be a tag's that is cached already.
-    fn warm_up(&self, case: &Case, table: Bytes) -> usize {
+    fn warm_up(&self, case: &Case, table: Bytes, pace: Duration) -> usize {
         let lines = (2 * self.usable_llc.0).min(8 * table.0) as f64 / self.line_bytes as f64;
         let touched = case.value(Metric::LinesTouched).unwrap_or_default();
         let lines_each = match case.params.op {
@@ -144,7 +153,8 @@ impl Bench {
             Operation::Mix => touched,
             _ => touched - 1.0,
         };
-        (lines / lines_each.max(1.0)) as usize
+        let affordable = operations_in(SLOWEST_LINE.mul_f64(lines), pace);
+        affordable.min((lines / lines_each.max(1.0)) as usize)
     }
 
     fn interleave(
@@ -178,7 +188,7 @@ impl Bench {
                     let follows_itself = last_table.replace(entry.table) == Some(entry.table);
                     let caches =
                         if churns && follows_itself { Caches::NearlyWarm } else { Caches::Cold };
-                    if let Err(failure) = self.sample(entry, caches, tables) {
+                    if let Err(failure) = self.sample(entry, caches, rounds, tables) {
                         entries[index] = Err(failure);
                     }
                 }
@@ -191,10 +201,11 @@ impl Bench {
         &mut self,
         entry: &mut Entry,
         caches: Caches,
+        rounds: usize,
         tables: &mut [Result<Specimen, Failure>],
     ) -> Result<(), Failure> {
         let table = specimen(tables, entry.table)?;
-        entry.sampler.sample(&mut entry.stream.on(table), caches)?;
+        entry.sampler.sample(&mut entry.stream.on(table), caches, rounds)?;
         if let Some(explainer) = &mut self.explainer
             && entry.case.params.op == Operation::Lookup
             && !table.is_control()
@@ -210,7 +221,7 @@ impl Bench {
         entry: Entry,
         tables: &mut [Result<Specimen, Failure>],
     ) -> Result<Case, Failure> {
-        let Entry { mut case, table, mut stream, sampler } = entry;
+        let Entry { mut case, table, mut stream, sampler, pace } = entry;
         let mut trial = stream.on(specimen(tables, table)?);
         sampler.report(self.next_set, &mut case);
         let mut outcome = Ok(());
@@ -233,15 +244,20 @@ impl Bench {
         }
         sampler.warm(&mut trial, Caches::Cold)?;
         if case.params.op == Operation::Insert {
-            case.metrics.extend(Churning::of(trial.specimen).insert_tail()?);
+            case.metrics.extend(Churning::of(trial.specimen).insert_tail(pace)?);
         }
-        match &mut self.explainer {
-            Some(explainer) => explainer.explain(&mut trial, &mut case, &self.pulses),
-            None => leave_unexplained(&mut case, "the run measured time only"),
+        let obstacle = explain::obstacle(&case, pace, trial.specimen.arrays());
+        match (&mut self.explainer, obstacle) {
+            (None, _) => leave_unexplained(&mut case, "the run measured time only"),
+            (_, Some(reason)) => leave_unexplained(&mut case, reason),
+            (Some(explainer), None) => explainer.explain(&mut trial, &mut case, &self.pulses),
         }
         trial.failure.map_or(Ok(case), Err)
     }
 }
+
+/// A table with no trace that takes longer than this per operation is taken to touch more than a line.
+const SLOWEST_LINE: Duration = Duration::from_nanos(500);
 
 /// The fewest lines that a removal and an insertion touch between them.
 const CHURN_CYCLE_LINES: f64 = 6.0;

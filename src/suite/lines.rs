@@ -11,6 +11,10 @@ use crate::terms::Operation;
 /// Enough to tell 2.20 lines from 2.22.
 pub(super) const TRACED: usize = 30_000;
 
+/// Operations that average more accesses than this are traced in smaller numbers. Unlike a limit on
+/// time, that gives the same count on every run.
+const USUAL_TOUCHES: usize = 256;
+
 /// Traces `operations` of `workload` into `case`.
 pub(super) fn count(
     workload: &mut dyn Workload,
@@ -23,7 +27,12 @@ pub(super) fn count(
         case.table.iter().flat_map(|table| &table.arrays).map(|facts| facts.array).collect_vec();
     let (mut touched, mut charged, mut reads) = (Vec::new(), Vec::new(), Vec::new());
     let mut by_array = vec![Vec::new(); arrays.len()];
-    for footprint in std::iter::from_fn(|| workload.trace(&mut |_| ())).take(operations) {
+    let mut touches_left = operations * USUAL_TOUCHES;
+    while touched.len() < operations
+        && touches_left > 0
+        && let Some(footprint) = workload.trace(&mut |_| ())
+    {
+        touches_left = touches_left.saturating_sub(footprint.touched.len());
         let lines = lines(footprint.touched.iter().map(|touch| &touch.bytes), line_bytes);
         for (array, counts) in arrays.iter().zip(&mut by_array) {
             let inside = |line: &&usize| {
@@ -36,7 +45,7 @@ pub(super) fn count(
         reads.push(f64::from(footprint.buckets_read));
     }
     let untraced = match case.params.op {
-        _ if spans.is_empty() => "the control has no table",
+        _ if case.table.is_none() => "the control has no table",
         Operation::Build => "builds are not traced",
         _ => super::explain::NO_TRACE,
     };

@@ -1,5 +1,6 @@
 //! Cases, named suites and the runner.
 
+pub(crate) mod bearing;
 mod blueprint;
 mod catalogue;
 mod churning;
@@ -10,6 +11,7 @@ mod hashbrown;
 mod heat;
 mod lines;
 mod loops;
+mod pace;
 mod plan;
 mod profile;
 mod progress;

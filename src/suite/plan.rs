@@ -14,6 +14,12 @@ const USUAL_SET: Bytes = Bytes::mib(1850);
 /// The tables that a set may always hold if they fit in memory: two rivals and a twin.
 const RIVALS: u64 = 3;
 
+/// No case of a set is saved until all have been timed, so this bounds what an interruption costs.
+const MOST_CASES_IN_A_SET: usize = 256;
+
+/// A table with more cases is built again for the rest, so that its rivals fit in its set.
+const MOST_CASES_OF_A_TABLE: usize = 64;
+
 /// Multiples of the LLC for a table with no size of its own.
 const USUAL_MULTIPLE: u64 = 4;
 pub(super) const LEAST_MULTIPLE: u64 = 2;
@@ -39,8 +45,10 @@ pub(super) struct TableSet {
 
 pub(super) struct Plan {
     pub sets: Vec<TableSet>,
-    /// Cases that cannot be measured, each with its reason.
+    /// Cases that cannot be measured on any machine, each with its reason.
     pub refused: Vec<Case>,
+    /// Why the cases that are in neither of those stay pending, if there are any.
+    pub shortage: Option<String>,
     pub warning: Option<String>,
     pub llc_multiple: u64,
 }
@@ -68,18 +76,21 @@ impl Constraints {
 struct Need<'a> {
     table: Blueprint,
     cases: Vec<&'a Params>,
+    /// How many times the table is built before this, for its earlier cases.
+    part: usize,
 }
 
 impl Need<'_> {
     fn bytes(&self) -> u64 {
         let lists = self.cases.iter().map(|params| self.table.list_bytes(params).0);
-        self.table.peak_bytes().0 + lists.sum::<u64>()
+        self.table.peak_bytes().0.saturating_add(lists.sum())
     }
 
     /// Tables with equal keys here are worth comparing.
-    fn rivalry(&self) -> (Life, usize, Option<Bytes>, Option<u64>, Option<u64>) {
+    fn rivalry(&self) -> (usize, Life, usize, Option<Bytes>, Option<u64>, Option<u64>) {
         let params = self.cases[0];
         (
+            self.part,
             self.table.life,
             self.table.width,
             params.size,
@@ -97,7 +108,7 @@ impl Plan {
         let unsized_table =
             |need: &&Need| need.cases[0].size.is_none() && need.cases[0].keys.is_none();
         let short =
-            needs.iter().filter(unsized_table).any(|need| 2 * need.bytes() > allowance.bytes.0);
+            needs.iter().filter(unsized_table).any(|need| need.bytes() > allowance.bytes.0 / 2);
         let warning = (short && constraints.llc_multiple.is_none()).then(|| {
             llc_multiple = LEAST_MULTIPLE;
             (needs, refused) = self::needs(cases, &constraints.context(llc_multiple));
@@ -106,15 +117,13 @@ impl Plan {
                 allowance.bytes, allowance.origin
             )
         });
-        for need in needs.extract_if(.., |need| need.bytes() > allowance.bytes.0) {
-            let reason = format!(
-                "the table needs {} and there is {}, set by {}",
-                Bytes(need.bytes()),
-                allowance.bytes,
-                allowance.origin
-            );
-            refused.extend(need.cases.iter().map(|&params| failed(params, &reason)));
-        }
+        let too_large = needs.extract_if(.., |need| need.bytes() > allowance.bytes.0);
+        let shortage = too_large.map(|need| Bytes(need.bytes())).max().map(|largest| {
+            format!(
+                "the largest table needs {largest} and there is {}, set by {}",
+                allowance.bytes, allowance.origin
+            )
+        });
         let controls = needs
             .extract_if(.., |need| matches!(need.table.kind, Kind::Control { .. }))
             .collect_vec();
@@ -129,18 +138,28 @@ impl Plan {
                 if sets.is_empty() {
                     sets.push(TableSet::default());
                 }
-                sets[position.unwrap_or(0)].add(&Need { table: need.table, cases: vec![params] });
+                sets[position.unwrap_or(0)].add(&Need { cases: vec![params], ..*need });
             }
         }
-        Self { sets, refused, warning, llc_multiple }
+        Self { sets, refused, shortage, warning, llc_multiple }
     }
 
-    /// Whether any table can be built.
-    pub fn has_tables(&self) -> bool {
-        self.sets
-            .iter()
-            .flat_map(|set| &set.tables)
-            .any(|table| !matches!(table.kind, Kind::Control { .. }))
+    /// Why no table can be built, if some were asked for and none can.
+    pub fn obstacle(&self) -> Option<String> {
+        let mut tables = self.sets.iter().flat_map(|set| &set.tables);
+        let reason = self.shortage.clone().or_else(|| self.refused.first()?.failure.clone());
+        reason.filter(|_| tables.all(|table| matches!(table.kind, Kind::Control { .. })))
+    }
+
+    /// Why the layout `name` has cases and none that can be measured, if that is so.
+    pub fn obstacle_to(&self, name: &str) -> Option<String> {
+        let is_named = |params: &Params| params.layout.as_deref() == Some(name);
+        let mut planned = self.sets.iter().flat_map(|set| &set.cases);
+        let refused = self.refused.iter().find(|case| is_named(&case.params))?;
+        refused
+            .failure
+            .clone()
+            .filter(|_| self.shortage.is_none() && !planned.any(|(params, _)| is_named(params)))
     }
 }
 
@@ -162,9 +181,12 @@ fn needs<'a>(cases: &'a [Params], context: &Context) -> (Vec<Need<'a>>, Vec<Case
     for params in cases {
         match Blueprint::new(params, context) {
             Err(reason) => refused.push(failed(params, &reason)),
-            Ok(table) => match needs.iter_mut().find(|need| need.table == table) {
-                Some(need) => need.cases.push(params),
-                None => needs.push(Need { table, cases: vec![params] }),
+            Ok(table) => match needs.iter_mut().rfind(|need| need.table == table) {
+                Some(need) if need.cases.len() < MOST_CASES_OF_A_TABLE => need.cases.push(params),
+                full => {
+                    let part = full.map_or(0, |need| need.part + 1);
+                    needs.push(Need { table, cases: vec![params], part });
+                }
             },
         }
     }
@@ -180,7 +202,9 @@ fn pack(needs: &[Need], allowance: &Allowance) -> Vec<TableSet> {
             let modest =
                 !allowance.asked_for && set.tables.len() as u64 >= RIVALS && !need.table.twin;
             let room = if modest { allowance.bytes.min(USUAL_SET) } else { allowance.bytes };
-            if !set.tables.is_empty() && set.bytes + need.bytes() > room.0 {
+            let is_full = set.bytes + need.bytes() > room.0
+                || set.cases.len() + need.cases.len() > MOST_CASES_IN_A_SET;
+            if !set.tables.is_empty() && is_full {
                 sets.push(std::mem::take(&mut set));
             }
             set.add(need);
@@ -237,12 +261,24 @@ mod tests {
     }
 
     #[test]
-    fn a_table_is_refused_and_not_shrunk_into_the_llc() {
+    fn a_table_that_does_not_fit_is_neither_failed_nor_shrunk_into_the_llc() {
         let (plan, _) = plan(Suite::Widths, Bytes::mib(500), Bytes::mib(900));
-        assert!(!plan.has_tables());
-        assert!(
-            plan.refused[0].failure.as_ref().unwrap().contains("there is 900 MiB, set by a test")
-        );
+        assert_eq!(plan.refused, []);
+        assert!(plan.obstacle().unwrap().contains("there is 900 MiB, set by a test"));
+    }
+
+    #[test]
+    fn a_large_grid_is_saved_in_parts_that_keep_rivals_together() {
+        let shares = (0..1000).map(|share| f64::from(share) / 1e3).collect_vec();
+        let grid =
+            Grid::base().sizes(&[Bytes::kib(4)]).layouts(&["inline", "tagged"]).absent(&shares);
+        let plan = plan_of(&grid.cases(), Bytes::mib(32), Bytes::gib(20), None);
+        assert_eq!(plan.sets.iter().map(|set| set.cases.len()).sum::<usize>(), 2000);
+        for set in &plan.sets {
+            let at_each_share =
+                set.cases.iter().counts_by(|(params, _)| params.absent.map(f64::to_bits));
+            assert!(set.cases.len() <= 256 && at_each_share.values().all(|&rivals| rivals == 2));
+        }
     }
 
     #[test]

@@ -3,17 +3,19 @@
 use std::io;
 use std::time::{Instant, SystemTime};
 
-use itertools::Itertools;
 use rand::SeedableRng;
 
 use super::custom::Entrant;
 use super::explain::{Explainer, Pulses};
+use super::hashbrown;
 use super::heat::{Bench, Effort};
 use super::plan::{Allowance, Constraints, LEAST_MULTIPLE, Plan};
 use super::progress::Progress;
+use crate::machine::build::executable_hash;
 use crate::machine::{self, Host, MachineError, memory};
 use crate::meter::counters::Counters;
-use crate::record::{Case, FORMAT_VERSION, Params, Record, Run};
+use crate::record::layouts::HASHBROWN;
+use crate::record::{Build, Case, FORMAT_VERSION, Params, Record, Run};
 use crate::terms::{Bytes, Pages};
 use crate::workload::Random;
 
@@ -41,6 +43,8 @@ pub(crate) struct Options {
 pub(crate) enum RunError {
     #[error("nothing can be measured: {0}")]
     NoTables(String),
+    #[error("your table cannot be measured: {0}")]
+    NoCustomTable(String),
     #[error("--require-counters was given, and misses cannot be counted.\n{0}")]
     NoCounters(String),
     #[error(transparent)]
@@ -51,12 +55,25 @@ pub(crate) enum RunError {
     Save(#[source] io::Error),
 }
 
+/// This program, with a user's table if it has one.
+pub(crate) fn this_build(custom: Option<Entrant>) -> Build {
+    let custom = custom.and_then(|custom| Some((custom.name, custom.version?)));
+    let tables = [(HASHBROWN, hashbrown::VERSION)].into_iter().chain(custom);
+    let tables = tables.map(|(name, version)| (name.to_owned(), version.to_owned())).collect();
+    Build { executable: executable_hash(), tables, ..machine::build() }
+}
+
 /// A record with all of `cases` still to measure.
-pub(crate) fn blank_record(host: &Host, run: Run, cases: Vec<Params>) -> Record {
+pub(crate) fn blank_record(
+    host: &Host,
+    custom: Option<Entrant>,
+    run: Run,
+    cases: Vec<Params>,
+) -> Record {
     let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     Record {
         format_version: FORMAT_VERSION,
-        build: machine::build(),
+        build: this_build(custom),
         machine: host.record(),
         run: Run { started, partial: true, pending: cases, ..run },
         counters: Vec::new(),
@@ -77,11 +94,15 @@ impl<'a> Runner<'a> {
     pub fn new(host: &'a Host, record: &Record, options: Options) -> Result<Self, RunError> {
         let constraints = constraints(host, &record.run, &options);
         let plan = Plan::new(&record.run.pending, &constraints);
-        if let Some(reason) = plan.refused.first().and_then(|case| case.failure.clone())
-            && !plan.has_tables()
-            && record.cases.is_empty()
-        {
+        // A resumed run may have only failures left to record.
+        let is_new = record.cases.is_empty();
+        if let Some(reason) = plan.obstacle().filter(|_| is_new || plan.shortage.is_some()) {
             return Err(RunError::NoTables(reason));
+        }
+        if let Some(reason) =
+            options.custom.filter(|_| is_new).and_then(|custom| plan.obstacle_to(custom.name))
+        {
+            return Err(RunError::NoCustomTable(reason));
         }
         if options.require_counters {
             let counters = host.run_pinned(|| Counters::open(host))?;
@@ -92,7 +113,8 @@ impl<'a> Runner<'a> {
         Ok(Self { host, plan, memory: constraints.allowance.bytes })
     }
 
-    /// Measures, calling `save` with the record at the start and after each case.
+    /// Measures, calling `save` with the record at the start, once calibrated, and after each case.
+    /// Cases that there is no memory for stay pending.
     pub fn run(
         self,
         record: &mut Record,
@@ -100,29 +122,41 @@ impl<'a> Runner<'a> {
     ) -> Result<(), RunError> {
         let (began, earlier) = (Instant::now(), record.run.seconds);
         let seconds = || earlier + began.elapsed().as_secs_f64();
-        record.run.warnings.extend(
-            self.plan.warning.clone().filter(|warning| !record.run.warnings.contains(warning)),
-        );
+        let mut save = |record: &Record| save(record).map_err(RunError::Save);
+        self.plan.warning.iter().for_each(|warning| record.run.warn(warning));
         record.run.llc_multiple = Some(self.plan.llc_multiple);
-        self.plan.refused.iter().for_each(|case| add(record, case.clone()));
-        save(record).map_err(RunError::Save)?;
+        record.run.pending_because = self.plan.shortage.clone();
+        self.plan.refused.iter().for_each(|case| record.add(case.clone()));
+        save(record)?;
         self.host.run_pinned(|| {
             let mut bench = self.bench(record)?;
-            record.counters = bench.counters.events();
+            note_instruments(&bench, record);
+            save(record)?;
             for set in &self.plan.sets {
                 if let Some(explainer) = &mut bench.explainer {
                     explainer.check_drift(seconds());
                 }
-                bench.measure(set, &mut |bench, case| {
-                    add(record, case);
-                    record.calibration = bench.explainer.as_ref().map(Explainer::calibration);
+                bench.measure(set, &mut |bench, ending| {
+                    note_instruments(bench, record);
                     record.run.seconds = seconds();
-                    save(record).map_err(RunError::Save)
+                    match ending {
+                        Ok(case) => record.add(case),
+                        Err(reason) => {
+                            record.run.pending_because.get_or_insert(reason);
+                            return Ok(());
+                        }
+                    }
+                    save(record)
                 })?;
             }
             if let Some(explainer) = &mut bench.explainer {
                 explainer.measure_drift(seconds());
-                record.calibration = Some(explainer.calibration());
+            }
+            note_instruments(&bench, record);
+            if record.cases.iter().any(lacks_huge_pages) {
+                record.run.warn(
+                    "some tables did not get the huge pages that they asked for; `doctor` says why",
+                );
             }
             Ok(())
         })?
@@ -182,23 +216,28 @@ pub(super) fn constraints(host: &Host, run: &Run, options: &Options) -> Constrai
     Constraints { llc: host.llc(), allowance, llc_multiple, seed: run.seed, custom }
 }
 
-/// Moves a case from pending to done.
-fn add(record: &mut Record, case: Case) {
-    record.run.pending.retain(|params| *params != case.params);
-    record.run.partial = !record.run.pending.is_empty();
-    let huge = case
-        .table
-        .as_ref()
-        .filter(|table| table.llc_ratio > 1.0)
-        .and_then(|table| table.huge_page_share);
-    if case.params.pages == Some(Pages::Huge) && huge.is_some_and(|share| share < ENOUGH_HUGE_PAGES)
-    {
-        let warning =
-            "some tables did not get the huge pages that they asked for; `doctor` says why";
-        record.run.warnings =
-            record.run.warnings.drain(..).chain([warning.to_owned()]).unique().collect();
+/// Brings the record's calibration and counters up to date. A resumed run only adds to them: its
+/// earlier cases rest on what is there, and it may have less memory or fewer rights than they had.
+fn note_instruments(bench: &Bench, record: &mut Record) {
+    match (&mut record.calibration, bench.explainer.as_ref().map(Explainer::calibration)) {
+        (Some(first), Some(latest)) => first.drift = latest.drift,
+        (first, latest) => *first = latest,
     }
-    record.cases.push(case);
+    for event in bench.counters.events() {
+        match record.counters.iter_mut().find(|known| known.metric == event.metric) {
+            Some(known) if known.unusable.is_some() => *known = event,
+            Some(_) => {}
+            None => record.counters.push(event),
+        }
+    }
+}
+
+fn lacks_huge_pages(case: &Case) -> bool {
+    let large = case.table.as_ref().filter(|table| table.llc_ratio > Some(1.0));
+    case.params.pages == Some(Pages::Huge)
+        && large
+            .and_then(|table| table.huge_page_share)
+            .is_some_and(|share| share < ENOUGH_HUGE_PAGES)
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::pace::operations_in;
 use super::specimen::Failure;
 use super::trial::Trial;
 use crate::meter::clock::{self, Disturbance};
@@ -16,6 +17,10 @@ const TOLERATED: f64 = 0.15;
 
 /// Operations in the first run, from which the length of a sample is worked out.
 const PILOT: usize = 8192;
+
+/// The fewest operations in a sample, unless they would take `LONGEST_SAMPLE` times its length.
+const FEWEST: usize = 1024;
+const LONGEST_SAMPLE: u32 = 8;
 
 /// What was in the caches before a sample's warm-up.
 #[derive(Clone, Copy)]
@@ -41,19 +46,25 @@ impl Sampler {
         Self { warm_up, operations, ns: Vec::new(), retaken: 0, kept_disturbed: Vec::new() }
     }
 
-    /// Samples that last about `length`, drawing and checking included.
-    pub fn lasting(length: Duration, warm_up: usize, trial: &mut Trial) -> Result<Self, Failure> {
-        trial.warm(warm_up, PILOT)?;
+    /// Samples that last about `length`, drawing and checking included, of operations that take
+    /// roughly `each`.
+    pub fn lasting(
+        length: Duration,
+        each: Duration,
+        warm_up: usize,
+        trial: &mut Trial,
+    ) -> Result<Self, Failure> {
+        let most = operations_in(length * LONGEST_SAMPLE, each).max(1);
+        let pilot = most.min(PILOT);
+        trial.warm(warm_up, pilot)?;
         let mut fastest = Duration::MAX;
         for _ in 0..3 {
             let start = Instant::now();
-            trial.perform(PILOT, &mut |work| work())?;
+            trial.perform(pilot, &mut |work| work())?;
             fastest = fastest.min(start.elapsed());
         }
-        Ok(Self::of(
-            ((length.div_duration_f64(fastest) * PILOT as f64) as usize).max(1024),
-            warm_up,
-        ))
+        let fitting = (length.div_duration_f64(fastest) * pilot as f64) as usize;
+        Ok(Self::of(fitting.max(most.min(FEWEST)), warm_up))
     }
 
     /// Brings the caches back to this case's steady state.
@@ -65,9 +76,14 @@ impl Sampler {
         trial.warm(filling, self.operations * 3 / 2)
     }
 
-    /// Adds one sample.
-    pub fn sample(&mut self, trial: &mut Trial, caches: Caches) -> Result<(), Failure> {
-        self.keep_best(|sampler| {
+    /// Adds one sample of the `rounds` that there will be.
+    pub fn sample(
+        &mut self,
+        trial: &mut Trial,
+        caches: Caches,
+        rounds: usize,
+    ) -> Result<(), Failure> {
+        self.keep_best(rounds, |sampler| {
             sampler.warm(trial, caches)?;
             let (mut inside, mut outcome) = (Duration::ZERO, Ok(()));
             let whole = clock::time(|| {
@@ -83,11 +99,13 @@ impl Sampler {
 
     fn keep_best(
         &mut self,
+        rounds: usize,
         mut take: impl FnMut(&Self) -> Result<(Duration, Option<Disturbance>), Failure>,
     ) -> Result<(), Failure> {
         let mut attempt = take(self)?;
         for _ in 1..ATTEMPTS {
-            if attempt.1.is_none() {
+            // Once a case is sure to be noisy, more tries would only make a busy core's run longer.
+            if attempt.1.is_none() || self.is_noisy(rounds) {
                 break;
             }
             self.retaken += 1;
@@ -98,16 +116,20 @@ impl Sampler {
         Ok(())
     }
 
+    fn is_noisy(&self, rounds: usize) -> bool {
+        self.kept_disturbed.len() as f64 > TOLERATED * rounds as f64
+    }
+
     /// Writes the times into `case`, as part of table set number `set`.
     pub fn report(&self, set: usize, case: &mut Case) {
         let ns = median(self.ns.iter().copied()).map(|ns| Reading::estimated(ns, Source::Clock));
         case.metrics
             .insert(Metric::Ns, ns.unwrap_or_else(|| Reading::missing("no sample was taken")));
         let disturbed = self.kept_disturbed.len();
-        if disturbed as f64 > TOLERATED * self.ns.len() as f64 {
+        if self.is_noisy(self.ns.len()) {
             let cause = self.kept_disturbed[disturbed - 1];
             case.noisy = Some(format!(
-                "{disturbed} of {} samples met {cause} on each of {ATTEMPTS} tries",
+                "{disturbed} of {} samples met {cause}, despite retakes",
                 self.ns.len()
             ));
         }
@@ -131,7 +153,7 @@ mod tests {
                 let disturbance = is_disturbed(tries).then_some(Disturbance::Preemption);
                 Ok((Duration::from_micros(if disturbance.is_some() { 50 } else { 5 }), disturbance))
             };
-            sampler.keep_best(take).unwrap();
+            sampler.keep_best(10, take).unwrap();
         }
         sampler.report(0, &mut case);
         case
@@ -149,7 +171,7 @@ mod tests {
     #[test]
     fn lasting_disturbance_is_bounded_and_marks_the_case() {
         let case = sampled(|_| true);
-        assert_eq!(case.noisy.unwrap(), "10 of 10 samples met preemption on each of 4 tries");
-        assert_eq!(case.samples.unwrap().retaken, 30);
+        assert_eq!(case.noisy.unwrap(), "10 of 10 samples met preemption, despite retakes");
+        assert_eq!(case.samples.unwrap().retaken, 6);
     }
 }

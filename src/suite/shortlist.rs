@@ -5,7 +5,7 @@ use std::time::Duration;
 use itertools::{Itertools, iproduct};
 
 use super::blueprint::{Blueprint, Context, Kind};
-use super::grid::Grid;
+use super::grid::{Grid, with_controls};
 use super::profile;
 use super::specimen::Specimen;
 use super::trial::Stream;
@@ -13,7 +13,7 @@ use crate::model::predict::Conditions;
 use crate::record::layouts::{AUTO, HASHBROWN};
 use crate::record::{Calibration, Case, Machine, Metric, Params, Reading, Source};
 use crate::table::{Design, Layout};
-use crate::terms::{Bytes, InsertRule};
+use crate::terms::{Bytes, InsertRule, Operation};
 
 /// Keys in the small table whose trace stands for the real one's.
 const MODELLED_KEYS: u64 = 16_384;
@@ -23,15 +23,22 @@ const LOADS: [f64; 3] = [0.7, 0.85, 0.95];
 /// A design that is predicted to be this many times slower than the best is not measured.
 const HOPELESS: f64 = 2.5;
 
-/// The lookups that a user asks about.
-pub(crate) struct Question {
+/// The most keys, and bytes of entries, that are measured within a minute.
+const MOST_LOOKED_UP: (u64, Bytes) = (24_000_000, Bytes::gib(1));
+const MOST_INSERTED: (u64, Bytes) = (4_000_000, Bytes::mib(256));
+
+/// The memory of a whole shortlist, over the bytes of its keys' entries.
+const SHORTLIST_TABLES: u64 = 12;
+
+/// The designs that could serve a user's lookups.
+pub(crate) struct Candidates {
     /// Their width, absent share, key count, mode and pages.
     pub workload: Params,
     pub max_table: Option<Bytes>,
     pub seed: u64,
 }
 
-impl Question {
+impl Candidates {
     /// Whether any design fits.
     pub fn has_answer(&self) -> bool {
         self.designs().iter().any(|params| self.blueprint(params).is_some())
@@ -52,21 +59,47 @@ impl Question {
         forecasts.sorted_by(|left, right| predicted(left).total_cmp(&predicted(right))).collect()
     }
 
-    /// Of `forecasts`, the two fastest and each other layout's best; then what `auto` would choose,
-    /// and hashbrown, which the models cannot judge.
-    pub fn shortlist(&self, forecasts: &[Case]) -> Vec<Params> {
+    /// Of `forecasts`, the fastest, the smallest that is within `tie` of it, and each other layout's
+    /// best; then what `auto` would choose, and hashbrown, which the models cannot judge.
+    pub fn shortlist(&self, forecasts: &[Case], tie: f64) -> Vec<Params> {
         let best = forecasts.first().map_or(0.0, predicted);
         let hopeful = forecasts.iter().filter(|case| predicted(case) <= HOPELESS * best);
         let leaders = hopeful.unique_by(|case| &case.params.layout);
-        let ours = forecasts.iter().take(2).chain(leaders).map(|case| case.params.clone());
+        let tied = forecasts.iter().filter(|case| predicted(case) < (1.0 + tie) * best);
+        let smallest = tied.min_by_key(|case| case.value(Metric::BytesPerKey).map(f64::to_bits));
+        let ours =
+            forecasts.iter().take(1).chain(smallest).chain(leaders).map(|case| case.params.clone());
         let all = ours.chain(self.autos_choice()).chain(self.named(HASHBROWN));
         all.filter(|params| self.blueprint(params).is_some()).unique_by(Params::id).collect()
     }
 
-    /// Those of `forecasts` that are on the shortlist.
-    pub fn shortlisted<'a>(&self, forecasts: &'a [Case]) -> Vec<&'a Case> {
-        let shortlist = self.shortlist(forecasts);
-        forecasts.iter().filter(|case| shortlist.contains(&case.params)).collect()
+    /// The cases that measure `shortlist`: lookups, and with `writes` builds too. To end within a
+    /// minute and `memory`, they may have fewer keys than were asked about.
+    pub fn cases(
+        &self,
+        shortlist: &[Params],
+        writes: bool,
+        llc: Bytes,
+        memory: Bytes,
+    ) -> Vec<Params> {
+        let kinds = [
+            Some((Operation::Lookup, MOST_LOOKED_UP)),
+            writes.then_some((Operation::Build, MOST_INSERTED)),
+        ];
+        let cases = kinds.into_iter().flatten().flat_map(|(op, (most_keys, most_bytes))| {
+            let most_bytes = most_bytes.min(Bytes(memory.0 / SHORTLIST_TABLES));
+            let bytes = |keys: u64| Bytes(keys * self.workload.width.unwrap_or_default() as u64);
+            let mut keys = self.workload.keys.unwrap_or_default();
+            // Halving keeps hashbrown's load. A table beyond the LLC stays beyond it.
+            while (keys > most_keys || bytes(keys) > most_bytes) && bytes(keys / 2).0 >= 2 * llc.0 {
+                keys /= 2;
+            }
+            let scaled = move |params: &Params| {
+                Grid::of(Params { keys: Some(keys), op, ..params.clone() }).cases()
+            };
+            shortlist.iter().flat_map(scaled)
+        });
+        with_controls(cases.collect())
     }
 
     /// What `Design::auto` gives, as a design like any other.

@@ -1,13 +1,18 @@
 //! A table that has been built, and what is known of it.
 
+use std::io;
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::blueprint::{Blueprint, Kind, Life};
 use super::custom::Setup;
+use super::pace::{self, TooSlow};
 use super::subject::{self, Control, Subject};
 use crate::machine::memory::huge_page_share;
 use crate::record::{ArrayFacts, Metric, Metrics, Reading, Source, TableFacts};
-use crate::table::{InsertError, KeyHasher, Residence, TableError};
+use crate::table::memory::Span;
+use crate::table::{InsertError, KeyHasher, Residence, TableError, key_bytes};
 use crate::terms::{Bytes, Mode};
 use crate::workload::{Churn, Keys, KeysError};
 
@@ -17,8 +22,13 @@ const BATCH: usize = 1024;
 /// Why a case ended without results.
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum Failure {
+    /// The machine's fault and not the case's, which therefore stays pending.
+    #[error("the kernel refused memory for a table")]
+    NoMemory,
     #[error("{0}")]
-    Allocation(String),
+    Unmade(String),
+    #[error(transparent)]
+    TooSlow(#[from] TooSlow),
     #[error("the build stopped at load {load:.3}: {cause}")]
     Build { load: f64, cause: InsertError },
     #[error("the table gave wrong answers")]
@@ -29,7 +39,19 @@ pub(super) enum Failure {
 
 impl From<TableError> for Failure {
     fn from(error: TableError) -> Self {
-        Self::Allocation(error.to_string())
+        match error {
+            TableError::Memory(cause) if cause.kind() == io::ErrorKind::OutOfMemory => {
+                Self::NoMemory
+            }
+            other => Self::Unmade(other.to_string()),
+        }
+    }
+}
+
+impl From<InsertError> for Failure {
+    /// A churned table has an overflow block, so it has no other reason to turn a key away.
+    fn from(error: InsertError) -> Self {
+        if error == InsertError::OutOfMemory { Self::NoMemory } else { Self::WrongAnswers }
     }
 }
 
@@ -48,9 +70,8 @@ impl Specimen {
         let subject = empty(&blueprint)?;
         let mut specimen =
             Self { blueprint, subject, keys: blueprint.keys()?, churn: None, census: None };
-        if blueprint.life != Life::Rebuilt {
-            specimen.fill(Mode::Batched)?;
-        }
+        // One whose builds are timed is filled too, which shows its size and that it fills in time.
+        pace::FILLING.hold(blueprint.held, |keys| specimen.fill(Mode::Batched, keys))?;
         if blueprint.life == Life::Churned {
             specimen.churn = Some(Churn::new(
                 blueprint.key_set,
@@ -69,16 +90,20 @@ impl Specimen {
         Ok(())
     }
 
-    /// Inserts every key.
-    pub fn fill(&mut self, mode: Mode) -> Result<(), Failure> {
+    /// Inserts the keys that have these `indices`.
+    pub fn fill(&mut self, mode: Mode, indices: Range<u64>) -> Result<(), Failure> {
         let mut batch = [0; BATCH];
-        for start in (0..self.blueprint.held).step_by(BATCH) {
-            let batch = &mut batch[..BATCH.min((self.blueprint.held - start) as usize)];
+        for start in indices.clone().step_by(BATCH) {
+            let batch = &mut batch[..BATCH.min((indices.end - start) as usize)];
             batch.iter_mut().zip(start..).for_each(|(key, index)| *key = self.keys.key(index));
-            if let Err(cause) = self.subject.insert_all(mode, batch) {
-                let table = self.subject.ours().map(|ours| ours.plain());
-                let load = table.map_or(0.0, |table| table.len() as f64 / table.slots() as f64);
-                return Err(Failure::Build { load, cause });
+            match self.subject.insert_all(mode, batch) {
+                Ok(()) => {}
+                Err(InsertError::OutOfMemory) => return Err(Failure::NoMemory),
+                Err(cause) => {
+                    let table = self.subject.ours().map(|ours| ours.plain());
+                    let load = table.map_or(0.0, |table| table.len() as f64 / table.slots() as f64);
+                    return Err(Failure::Build { load, cause });
+                }
             }
         }
         Ok(())
@@ -88,8 +113,26 @@ impl Specimen {
         matches!(self.blueprint.kind, Kind::Control { .. })
     }
 
-    pub fn bytes(&self) -> Bytes {
-        self.subject.spans().iter().map(|span| Bytes(span.len as u64)).sum()
+    /// Its arrays, or why those that it shows cannot be all its memory.
+    pub fn arrays(&self) -> Result<Vec<Span>, &'static str> {
+        let Blueprint { held, width, .. } = self.blueprint;
+        let mut spans = self.subject.spans();
+        spans.retain(|span| span.len > 0);
+        spans.sort_by_key(|span| span.start);
+        if spans.is_empty() {
+            Err("the table's `arrays` shows no memory")
+        } else if spans.iter().tuple_windows().any(|(one, next)| one.contains(next.start)) {
+            Err("the table's `arrays` shows some memory twice")
+        } else if total(&spans).0 < held * (width - key_bytes(width)) as u64 {
+            Err("the table's `arrays` shows less memory than its values take")
+        } else {
+            Ok(spans)
+        }
+    }
+
+    /// Its size, or the most that was planned for it if it does not show that.
+    pub fn bytes_at_most(&self) -> Bytes {
+        self.arrays().map_or(self.blueprint.bytes, |spans| total(&spans))
     }
 
     /// The memory of its largest array.
@@ -100,7 +143,7 @@ impl Specimen {
     }
 
     pub fn facts(&self, llc: Bytes) -> TableFacts {
-        let spans = self.subject.spans();
+        let spans = self.arrays().map_or(Vec::new(), |_| self.subject.spans());
         let arrays = spans.iter().map(|span| span.array).sorted().dedup().map(|array| {
             let parts = spans.iter().filter(|span| span.array == array);
             ArrayFacts {
@@ -111,8 +154,12 @@ impl Specimen {
         });
         TableFacts {
             keys: self.blueprint.held,
-            load: self.subject.slots().map(|slots| self.blueprint.held as f64 / slots as f64),
-            llc_ratio: self.bytes().0 as f64 / llc.0 as f64,
+            load: self
+                .subject
+                .slots()
+                .filter(|&slots| slots > 0)
+                .map(|slots| self.blueprint.held as f64 / slots as f64),
+            llc_ratio: (!spans.is_empty()).then(|| total(&spans).0 as f64 / llc.0 as f64),
             huge_page_share: huge_page_share(&spans),
             specialised: self.subject.is_specialised(),
             arrays: arrays.collect(),
@@ -121,7 +168,7 @@ impl Specimen {
 
     /// Its size, and where its keys live. A churned table is steady, so one count serves its cases.
     pub fn metrics(&mut self) -> Metrics {
-        let (bytes, held) = (self.bytes().0 as f64, self.blueprint.held as f64);
+        let (bytes, held) = (self.arrays().map(|spans| total(&spans)), self.blueprint.held as f64);
         let has_buckets =
             matches!(self.blueprint.kind, Kind::Ours(design) if design.layout.features().buckets);
         let census = self.census.get_or_insert_with(|| {
@@ -140,11 +187,18 @@ impl Specimen {
                 .map(|(metric, keys)| (metric, Reading::exact(keys as f64 / held, Source::Trace)))
                 .into()
         });
-        let sizes = [(Metric::TableBytes, bytes), (Metric::BytesPerKey, bytes / held)];
-        let sizes =
-            sizes.map(|(metric, value)| (metric, Reading::exact(value, Source::Allocation)));
+        let size = |per: f64| {
+            bytes.map_or_else(Reading::missing, |bytes| {
+                Reading::exact(bytes.0 as f64 / per, Source::Allocation)
+            })
+        };
+        let sizes = [(Metric::TableBytes, size(1.0)), (Metric::BytesPerKey, size(held))];
         census.clone().into_iter().chain(sizes).collect()
     }
+}
+
+fn total(spans: &[Span]) -> Bytes {
+    spans.iter().map(|span| Bytes(span.len as u64)).sum()
 }
 
 fn empty(blueprint: &Blueprint) -> Result<Box<dyn Subject>, TableError> {

@@ -37,7 +37,11 @@ pub(super) trait Ours: Send {
     fn plain(&mut self) -> &mut dyn Plain;
 
     /// Performs the operations of `script` that lie in `part`.
-    fn perform(&mut self, script: &Script, part: std::ops::Range<usize>) -> Tally;
+    fn perform(
+        &mut self,
+        script: &Script,
+        part: std::ops::Range<usize>,
+    ) -> Result<Tally, InsertError>;
 }
 
 /// An empty table of our own.
@@ -99,7 +103,11 @@ impl<M: Map> Ours for Measured<M> {
         self.0.plain_mut()
     }
 
-    fn perform(&mut self, script: &Script, part: std::ops::Range<usize>) -> Tally {
+    fn perform(
+        &mut self,
+        script: &Script,
+        part: std::ops::Range<usize>,
+    ) -> Result<Tally, InsertError> {
         perform(self.0.writer(), &script.actions[part.clone()], &script.keys[part])
     }
 }

@@ -1,9 +1,12 @@
 //! One case's operations on its table.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::churning::{Churning, Rhythm};
+use super::pace;
 use super::specimen::{Failure, Specimen};
+use crate::meter::clock::on_core;
 use crate::meter::workload::Workload;
 use crate::record::Params;
 use crate::table::key_bytes;
@@ -16,7 +19,7 @@ use crate::workload::{Lookups, Tally};
 pub(super) type Window<'a> = &'a mut dyn FnMut(&mut dyn FnMut());
 
 /// Lookups that check a table after a timed build.
-const BUILD_CHECKS: usize = 4096;
+const BUILD_CHECKS: u64 = 4096;
 
 /// A case's stream of operations. It outlives any one borrow of the table, which others share.
 pub(super) struct Stream {
@@ -88,22 +91,37 @@ impl Trial<'_> {
                 Churning::of(self.specimen).perform(rhythm, operations, window)
             }
             Source::Lookups(lookups) => look_up(self.specimen, mode, lookups, operations, window),
-            Source::Build => {
-                let mut filled = Ok(());
-                window(&mut || filled = self.specimen.fill(mode));
-                filled?;
-                let mut checks = Lookups::new(
-                    self.specimen.keys,
-                    self.specimen.blueprint.held,
-                    0.5,
-                    Skew::Uniform,
-                    0,
-                );
-                look_up(self.specimen, Mode::Independent, &mut checks, BUILD_CHECKS, &mut |work| {
-                    work()
-                })
-            }
+            Source::Build => self.build(0..self.specimen.blueprint.held, window),
         }
+    }
+
+    /// Inserts the keys that have these `indices` inside `window`, and checks a table that is then full.
+    pub fn build(&mut self, indices: Range<u64>, window: Window<'_>) -> Result<(), Failure> {
+        let (mut filled, held) = (Ok(()), self.specimen.blueprint.held);
+        window(&mut || filled = self.specimen.fill(self.stream.mode, indices.clone()));
+        if filled.is_err() || indices.end < held {
+            return filled;
+        }
+        let mut checks = Lookups::new(self.specimen.keys, held, 0.5, Skew::Uniform, 0);
+        // Absent keys can be far slower than insertions.
+        pace::SAMPLING.hold(BUILD_CHECKS, |some| {
+            look_up(self.specimen, Mode::Independent, &mut checks, some.count(), &mut |work| work())
+        })
+    }
+
+    /// About how long an operation takes, drawing and checking included. It is known within some
+    /// milliseconds, and leaves a stream of lookups where it was.
+    pub fn pace(&mut self) -> Result<Duration, Failure> {
+        const ENOUGH: Duration = Duration::from_millis(20);
+        const MOST: usize = 2048;
+        let (began, mut done) = (on_core(), 0);
+        while done < MOST && on_core() - began < ENOUGH {
+            self.perform(done.max(1), &mut |work| work())?;
+            done += done.max(1);
+        }
+        let each = (on_core() - began) / done as u32;
+        self.rewind(done);
+        Ok(pace::SAMPLING.admit(each)?)
     }
 }
 
@@ -130,7 +148,7 @@ impl Workload for Trial<'_> {
         if let Source::Lookups(lookups) = &mut self.stream.source {
             self.specimen.subject.look_up(self.stream.mode, lookups.take(operations), operations);
         } else if let Err(failure) = self.perform(operations, &mut |work| work()) {
-            self.failure = Some(failure);
+            self.failure.get_or_insert(failure);
         }
     }
 
@@ -138,7 +156,10 @@ impl Workload for Trial<'_> {
         let mut tracer = Tracer::new(before_touch);
         match &mut self.stream.source {
             Source::Build => return None,
-            Source::Churn(rhythm) => Churning::of(self.specimen).trace(rhythm, &mut tracer),
+            Source::Churn(rhythm) => {
+                let traced = Churning::of(self.specimen).trace(rhythm, &mut tracer);
+                self.failure = self.failure.take().or(traced.err());
+            }
             Source::Lookups(lookups) => {
                 let table = self.specimen.subject.ours()?.plain();
                 let key = lookups.take(1).next_key();

@@ -1,38 +1,18 @@
-use cacheline_bench::record::{Case, Metric, Params, Reading, Record, Source};
+use cacheline_bench::record::{Metric, Params, Reading, Source};
 use serde_json::json;
 
 use crate::synthetic::*;
 use crate::{HOSTILE, assert_says, run};
 
-fn gate(old: &Record, new: &Record, flags: &[&str]) -> i32 {
-    run("compare", &[old, new], &[&["--fail-over", "10%"], flags].concat()).status
-}
-
-#[test]
-fn the_gate_needs_a_rise_past_both_the_threshold_and_the_noise() {
-    assert_eq!(gate(&single(30.0), &single(36.0), &[]), 1);
-    assert_eq!(gate(&single(30.0), &single(32.0), &[]), 0);
-    assert_eq!(gate(&single(36.0), &single(30.0), &[]), 0);
-    assert_eq!(gate(&single(30.0), &single(36.0), &["--metric", "lines_touched"]), 0);
-    let drifting = Record { calibration: Some(calibration(1.3)), ..single(36.0) };
-    assert_eq!(gate(&single(30.0), &drifting, &[]), 0);
-}
-
-#[test]
-fn the_gate_closes_on_a_new_failure_a_rise_from_zero_and_nothing_to_compare() {
-    let inline = case(base("inline"), 4.8, 40.0);
-    let both = |tagged| record([inline.clone(), tagged]);
-    let failed = Case { failure: Some("no room".to_owned()), ..Case::new(base("tagged")) };
-    assert_eq!(gate(&both(case(base("tagged"), 2.2, 30.0)), &both(failed), &[]), 1);
-    let [none, some] = [0.0, 2.0].map(|lines| both(case(base("tagged"), lines, 30.0)));
-    assert_eq!(gate(&none, &some, &["--metric", "llc_misses_sampled"]), 1);
-    assert_eq!(gate(&none, &none, &["--metric", "llc_misses_sampled"]), 0);
-    assert_eq!(gate(&single(30.0), &single(30.0), &["--metric", "llc_misses"]), 1);
-}
-
 #[test]
 fn bad_flags_are_refused() {
-    for flags in [["--fail-over", "NaN"], ["--fail-over", "-1"], ["--metric", "speed"]] {
+    for flags in [
+        ["--fail-over", "NaN"],
+        ["--fail-over", "-1"],
+        ["--metric", "speed"],
+        ["--metric", "cycles"],
+        ["--filter", "nothing"],
+    ] {
         let ran = run("compare", &[&single(1.0), &single(1.0)], &flags);
         assert_eq!(ran.status, 2);
         assert_says(&ran.stderr, flags[0]);
@@ -63,7 +43,7 @@ fn unlike_things_are_flagged_or_not_compared() {
     let counted = |event: &str, llc_ratio, huge_page_share| {
         let mut record = single(30.0);
         let table = record.cases[0].table.as_mut().unwrap();
-        (table.llc_ratio, table.huge_page_share) = (llc_ratio, Some(huge_page_share));
+        (table.llc_ratio, table.huge_page_share) = (Some(llc_ratio), Some(huge_page_share));
         record.cases[0].metrics.insert(Metric::LlcMisses, Reading::exact(1.0, Source::Perf));
         record.counters =
             serde_json::from_value(json!([{ "metric": "llc_misses", "event": event }])).unwrap();

@@ -1,6 +1,4 @@
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
-use std::process::Command;
+use std::fs::{self, File};
 
 use cacheline_bench::record::Record;
 use tempfile::TempDir;
@@ -8,7 +6,7 @@ use tempfile::TempDir;
 use crate::synthetic::{labelled, single};
 use crate::{HOSTILE, assert_says};
 
-fn read(bytes: impl AsRef<[u8]>) -> Result<Record, String> {
+pub fn read(bytes: impl AsRef<[u8]>) -> Result<Record, String> {
     let directory = TempDir::new().unwrap();
     let path = directory.path().join("given.json");
     fs::write(&path, bytes).unwrap();
@@ -60,44 +58,4 @@ fn an_oversized_file_is_refused() {
     let path = directory.path().join("huge.json");
     File::create(&path).unwrap().set_len(1 << 30).unwrap();
     assert_says(&Record::read(&path).unwrap_err().to_string(), "larger than 256 MiB");
-}
-
-#[test]
-fn writing_keeps_links_and_permissions() {
-    let directory = TempDir::new().unwrap();
-    let [link, target, ordinary] =
-        ["link", "target", "ordinary"].map(|name| directory.path().join(name));
-    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
-    symlink("target", &link).unwrap();
-    fs::write(&ordinary, "").unwrap();
-    single(1.0).write(&link).unwrap();
-    assert_eq!(mode(&target), mode(&ordinary));
-
-    fs::set_permissions(&target, Permissions::from_mode(0o640)).unwrap();
-    single(2.0).write(&link).unwrap();
-    assert!(link.is_symlink());
-    assert_eq!((mode(&target), Record::read(&target).unwrap()), (0o640, single(2.0)));
-    assert_eq!(fs::read_dir(&directory).unwrap().count(), 3);
-}
-
-#[test]
-fn the_old_file_is_never_written_to() {
-    let directory = TempDir::new().unwrap();
-    let [path, old] = ["record", "old"].map(|name| directory.path().join(name));
-    single(1.0).write(&path).unwrap();
-    fs::hard_link(&path, &old).unwrap();
-    single(2.0).write(&path).unwrap();
-    assert_eq!(Record::read(&old).unwrap(), single(1.0));
-}
-
-#[test]
-fn a_pipe_is_written_in_place() {
-    let directory = TempDir::new().unwrap();
-    let pipe = directory.path().join("pipe");
-    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    std::thread::scope(|scope| {
-        scope.spawn(|| single(1.0).write(&pipe).unwrap());
-        assert_eq!(Record::read(&pipe).unwrap(), single(1.0));
-    });
-    assert!(fs::metadata(&pipe).unwrap().file_type().is_fifo());
 }

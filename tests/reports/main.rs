@@ -3,6 +3,8 @@
 mod compare;
 mod exports;
 mod files;
+mod gate;
+mod later;
 mod page;
 mod schema;
 mod synthetic;
@@ -27,12 +29,17 @@ struct Ran {
 
 /// Runs `verb` on `records`, saved as `0.json`, `1.json` and so on, in a new directory.
 fn run(verb: &str, records: &[&Record], flags: &[&str]) -> Ran {
+    run_on(verb, &Vec::from_iter(records.iter().map(|record| record.to_json())), flags)
+}
+
+/// The same on the texts of records.
+fn run_on(verb: &str, records: &[String], flags: &[&str]) -> Ran {
     let directory = TempDir::new().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_cacheline-bench"));
     command.current_dir(&directory).arg(verb);
     for (index, record) in records.iter().enumerate() {
         let name = format!("{index}.json");
-        std::fs::write(directory.path().join(&name), record.to_json()).unwrap();
+        std::fs::write(directory.path().join(&name), record).unwrap();
         command.arg(name);
     }
     let output = command.args(flags).output().unwrap();

@@ -38,6 +38,7 @@ fn every_kept_record_meets_the_schema_and_reports() {
         let json: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
         validator().validate(&json).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let record = Record::read(&path).unwrap();
+        assert_eq!(record.run.skipped, Default::default(), "{}", path.display());
         assert!(verdicts::text(&record).contains("In short"), "{}", path.display());
         assert!(html::page(&[record]).contains("<table"), "{}", path.display());
     }

@@ -62,7 +62,8 @@ pub fn case(params: Params, lines: f64, ns: f64) -> Case {
         metrics: metrics.into(),
         samples: Some(Samples { ns: samples, ..Samples::default() }),
         table: Some(TableFacts {
-            llc_ratio: 4.0,
+            load: params.load,
+            llc_ratio: Some(4.0),
             huge_page_share: Some(1.0),
             ..TableFacts::default()
         }),

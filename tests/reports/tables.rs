@@ -1,5 +1,5 @@
 use cacheline_bench::record::{Metric, Reading, Source};
-use cacheline_bench::report::{terminal, verdicts};
+use cacheline_bench::report::{html, terminal, verdicts};
 use cacheline_bench::terms::Mode;
 
 use crate::synthetic::*;
@@ -55,4 +55,38 @@ fn batched_and_single_ratios_stand_side_by_side() {
     ];
     let cases = times.map(|(layout, mode, ns)| case(peer(layout, mode, 32), 2.0, ns));
     assert_says(&terminal::results(&record(cases)), "2.50 ±3% 1.25 ±3% -");
+}
+
+#[test]
+fn a_heading_states_what_was_built_and_not_what_was_asked_for() {
+    let built = |layout, load, huge_page_share| {
+        let mut case = case(base(layout), 2.0, 30.0);
+        let table = case.table.as_mut().unwrap();
+        (table.load, table.huge_page_share) = (load, huge_page_share);
+        case
+    };
+    let rivals =
+        record([built("auto", Some(0.7), Some(1.0)), built("hashbrown", Some(0.48), Some(1.0))]);
+    let text = terminal::results(&rivals) + &verdicts::text(&rivals) + &html::page(&[rivals]);
+    assert!(!text.contains("load 0.9") && !text.contains(", 0.9"), "{text}");
+    for words in
+        ["auto 0.70 2.00", "hashbrown 0.48 2.00", "load 0.48 for hashbrown; load 0.70 for auto"]
+    {
+        assert_says(&text, words);
+    }
+    for (share, words) in
+        [(Some(0.0), "small pages"), (Some(0.4), "40% huge pages"), (None, "unknown pages")]
+    {
+        let text = terminal::results(&record([built("auto", None, share)]));
+        assert_says(&text, &format!("load unknown, absent 0, {words}"));
+    }
+}
+
+#[test]
+fn no_table_counts_as_out_of_cache_by_an_llc_that_was_contradicted() {
+    let mut record = full();
+    let claims = ["predicted time out of cache", "Auto's speed over hashbrown's"];
+    claims.iter().for_each(|claim| assert_says(&verdicts::text(&record), claim));
+    record.run.llc_contradicted = true;
+    assert!(claims.iter().all(|claim| !verdicts::text(&record).contains(claim)));
 }

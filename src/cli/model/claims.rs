@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::whole;
 use crate::cli::values;
 use crate::model::{Runs, claims};
 use crate::record::claim::Outcome;
@@ -13,7 +12,7 @@ use crate::report;
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
     /// Runs to average over (10, the fewest that the tolerances suit, to 500)
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = whole(10..=500))]
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = values::small(10..=500))]
     runs: usize,
     /// The seed of keys, hashes and kicks (any 64-bit number)
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = values::count(0..=u64::MAX))]

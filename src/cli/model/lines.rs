@@ -2,9 +2,11 @@
 
 use clap::builder::BoolishValueParser;
 
+use super::Job;
 use super::grid::Grid;
-use super::{Job, whole};
+use crate::cli::list::{List, items, list};
 use crate::cli::values;
+use crate::cli::values::{small, word};
 use crate::model::{CACHE_LINES, LINE_SIZES, LOADS, LineModel, SLOTS};
 use crate::table::{Design, Layout};
 use crate::terms::{Filter, InsertRule, TagSource, ZeroTag};
@@ -13,49 +15,49 @@ use crate::terms::{Filter, InsertRule, TagSource, ZeroTag};
 #[command(next_help_heading = "Cases (comma lists give the cross product)")]
 pub(in crate::cli) struct Args {
     /// Bytes in an entry (a multiple of 4 from 4 to 256) [default: 32]
-    #[arg(long, value_name = "BYTES", value_delimiter = ',', value_parser = whole(Design::WIDTHS))]
-    width: Vec<usize>,
+    #[arg(long, value_name = "BYTES", value_parser = list(values::width))]
+    width: Vec<List<usize>>,
     /// Slots in a bucket (2 to 32) [default: 8]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole(Design::BUCKETS))]
-    bucket: Vec<usize>,
+    #[arg(long, value_name = "N", value_parser = list(small(Design::BUCKETS)))]
+    bucket: Vec<List<usize>>,
     /// Bits in a tag (4 to 16) [default: 8]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole(Design::TAG_BITS))]
-    tag_bits: Vec<usize>,
+    #[arg(long, value_name = "N", value_parser = list(small(Design::TAG_BITS)))]
+    tag_bits: Vec<List<usize>>,
     /// Keys over slots (0.001 to 1) [default: 0.9]
-    #[arg(long, value_name = "SHARE", value_delimiter = ',', value_parser = values::share(LOADS))]
-    load: Vec<f64>,
+    #[arg(long, value_name = "SHARE", value_parser = list(values::share(LOADS)))]
+    load: Vec<List<f64>>,
     /// Slots in a table, rounded up to whole buckets (1 to 16777216) [default: 8192]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole(SLOTS))]
-    slots: Vec<usize>,
+    #[arg(long, value_name = "N", value_parser = list(small(SLOTS)))]
+    slots: Vec<List<usize>>,
     /// Kicks after which the build fails (0 to 100000) [default: 500]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole(Design::KICKS))]
-    max_kicks: Vec<usize>,
+    #[arg(long, value_name = "N", value_parser = list(small(Design::KICKS)))]
+    max_kicks: Vec<List<usize>>,
     /// Bytes in a cache line (16, 32, 64 or 128) [default: 64]
-    #[arg(long, value_name = "BYTES", value_delimiter = ',', value_parser = line_size)]
-    line_bytes: Vec<usize>,
+    #[arg(long, value_name = "BYTES", value_parser = list(line_size))]
+    line_bytes: Vec<List<usize>>,
     /// Keep the tagged table's buckets in tag order (yes or no) [default: no]
-    #[arg(long, value_name = "YES|NO", value_delimiter = ',', value_parser = BoolishValueParser::new())]
+    #[arg(long, value_name = "YES|NO", value_parser = list(BoolishValueParser::new()))]
     #[arg(num_args = 0..=1, default_missing_value = "yes", hide_possible_values = true)]
-    sorted: Vec<bool>,
+    sorted: Vec<List<bool>>,
     /// What the tagged table does with a tag of 0 [default: fold]
-    #[arg(long, value_delimiter = ',')]
-    zero_tag: Vec<ZeroTag>,
+    #[arg(long, value_parser = list(word::<ZeroTag>()))]
+    zero_tag: Vec<List<ZeroTag>>,
     /// Which hash bits make the tag [default: independent]
-    #[arg(long, value_delimiter = ',')]
-    tag_source: Vec<TagSource>,
+    #[arg(long, value_parser = list(word::<TagSource>()))]
+    tag_source: Vec<List<TagSource>>,
     /// What an insertion tries before it kicks; no rule beats second_share_bound
     /// [default: kick-first]
-    #[arg(long, value_delimiter = ',')]
-    insert: Vec<InsertRule>,
+    #[arg(long, value_parser = list(word::<InsertRule>()))]
+    insert: Vec<List<InsertRule>>,
     /// What a bucket remembers of its keys that live elsewhere [default: the layout's own]
-    #[arg(long, value_delimiter = ',')]
-    filter: Vec<Filter>,
+    #[arg(long, value_parser = list(word::<Filter>()))]
+    filter: Vec<List<Filter>>,
     /// Add a third table, whose lines are hit_lines and absent_lines
-    #[arg(long, value_delimiter = ',')]
-    layout: Vec<Layout>,
+    #[arg(long, value_parser = list(word::<Layout>()))]
+    layout: Vec<List<Layout>>,
     /// Compare with linear probing, in an LRU cache of this many lines (1 to 1048576)
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole(CACHE_LINES))]
-    cache_lines: Vec<usize>,
+    #[arg(long, value_name = "N", value_parser = list(small(CACHE_LINES)))]
+    cache_lines: Vec<List<usize>>,
     #[command(flatten)]
     job: Job,
 }
@@ -67,20 +69,20 @@ fn line_size(text: &str) -> Result<usize, String> {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let models = Grid::<LineModel>::new(1)?
-        .sweep(&args.width, |model, width| model.width = width)?
-        .sweep(&args.bucket, |model, bucket| model.bucket = bucket)?
-        .sweep(&args.tag_bits, |model, bits| model.tag_bits = bits)?
-        .sweep(&args.load, |model, load| model.load = load)?
-        .sweep(&args.slots, |model, slots| model.slots = slots)?
-        .sweep(&args.max_kicks, |model, kicks| model.max_kicks = kicks as u32)?
-        .sweep(&args.line_bytes, |model, bytes| model.line_bytes = bytes)?
-        .sweep(&args.sorted, |model, sorted| model.sorted = sorted)?
-        .sweep(&args.zero_tag, |model, zero_tag| model.zero_tag = zero_tag)?
-        .sweep(&args.tag_source, |model, source| model.tag_source = source)?
-        .sweep(&args.insert, |model, rule| model.insert = rule)?
-        .sweep(&args.filter, |model, filter| model.filter = Some(filter))?
-        .sweep(&args.layout, |model, layout| model.layout = Some(layout))?
-        .sweep(&args.cache_lines, |model, lines| model.cache_lines = Some(lines))?
+        .sweep(&items(&args.width), |model, width| model.width = width)?
+        .sweep(&items(&args.bucket), |model, bucket| model.bucket = bucket)?
+        .sweep(&items(&args.tag_bits), |model, bits| model.tag_bits = bits)?
+        .sweep(&items(&args.load), |model, load| model.load = load)?
+        .sweep(&items(&args.slots), |model, slots| model.slots = slots)?
+        .sweep(&items(&args.max_kicks), |model, kicks| model.max_kicks = kicks as u32)?
+        .sweep(&items(&args.line_bytes), |model, bytes| model.line_bytes = bytes)?
+        .sweep(&items(&args.sorted), |model, sorted| model.sorted = sorted)?
+        .sweep(&items(&args.zero_tag), |model, zero_tag| model.zero_tag = zero_tag)?
+        .sweep(&items(&args.tag_source), |model, source| model.tag_source = source)?
+        .sweep(&items(&args.insert), |model, rule| model.insert = rule)?
+        .sweep(&items(&args.filter), |model, filter| model.filter = Some(filter))?
+        .sweep(&items(&args.layout), |model, layout| model.layout = Some(layout))?
+        .sweep(&items(&args.cache_lines), |model, lines| model.cache_lines = Some(lines))?
         .models();
     args.job.run(&models, LineModel::steps, |model, runs| Ok(vec![model.estimate(runs)?]))
 }

@@ -6,13 +6,12 @@ mod grid;
 mod lines;
 
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
-use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 
+use super::output::Destination;
 use super::{Usage, values};
 use crate::model::{ModelError, RUNS, Runs};
 use crate::record::{Case, FORMAT_VERSION, Record, Run};
@@ -44,13 +43,13 @@ pub(super) fn run(model: Model) -> anyhow::Result<()> {
 #[command(next_help_heading = "Runs and output")]
 struct Job {
     /// Runs to average over, each with fresh keys (1 to 10000)
-    #[arg(long, value_name = "N", default_value_t = Runs::default().count, value_parser = whole(RUNS))]
+    #[arg(long, value_name = "N", default_value_t = Runs::default().count, value_parser = values::small(RUNS))]
     runs: usize,
     /// The seed of keys, hashes and kicks (any 64-bit number)
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = values::count(0..=u64::MAX))]
     seed: u64,
-    /// The machine's name in the record [default: the CPU's]
-    #[arg(long, value_name = "TEXT")]
+    /// The machine's name in the record, up to 200 characters [default: the CPU's]
+    #[arg(long, value_name = "TEXT", value_parser = values::label)]
     label: Option<String>,
     /// Write the record to FILE; with - it is all that goes to standard output
     #[arg(long, value_name = "FILE")]
@@ -73,6 +72,7 @@ impl Job {
                  minutes: ask for fewer --runs, --slots, kicks or cases, or a lower --load"
             )))?;
         }
+        let destination = self.json.as_deref().map(Destination::claim).transpose()?;
         let (started, began) = (SystemTime::now(), Instant::now());
         let progress = ProgressBar::new(models.len() as u64).with_finish(ProgressFinish::AndClear);
         let mut cases = Vec::new();
@@ -93,26 +93,15 @@ impl Job {
             calibration: None,
             cases,
         };
-        deliver(&record, self.json.as_deref())
+        deliver(&record, destination)
     }
 }
 
 /// A file that cannot be written does not cost the table, nor a closed pipe the file.
-fn deliver(record: &Record, json: Option<&Path>) -> anyhow::Result<()> {
-    if json == Some(Path::new("-")) {
-        return Ok(io::stdout().write_all(record.to_json().as_bytes())?);
-    }
-    let save = |path: &Path| {
-        record.write(path).with_context(|| format!("cannot write {}", path.display()))
-    };
-    let saved = json.map_or(Ok(()), save);
-    let shown = io::stdout().write_all(report::models::results(&record.cases).as_bytes());
+fn deliver(record: &Record, destination: Option<Destination>) -> anyhow::Result<()> {
+    let is_alone = matches!(destination, Some(Destination::Stdout));
+    let saved = destination.map(|destination| destination.finish(record)).transpose();
+    let table = if is_alone { String::new() } else { report::models::results(&record.cases) };
+    let shown = io::stdout().write_all(table.as_bytes());
     saved.and(shown.map_err(Into::into))
-}
-
-fn whole(
-    range: RangeInclusive<usize>,
-) -> impl Fn(&str) -> Result<usize, String> + Clone + Send + Sync {
-    let parse = values::count(*range.start() as u64..=*range.end() as u64);
-    move |text| parse(text).map(|count| count as usize)
 }

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::Comparison;
-use crate::record::Record;
+use crate::record::{Params, Record};
 use crate::report::results::Results;
 use crate::report::sheet::Sheet;
 use crate::report::verdicts::{self, Outcome};
 
 pub(super) fn sheet(comparison: &Comparison) -> Sheet {
     let Comparison { old, new, name, .. } = comparison;
-    let [before, after] = [shared(old, new), shared(new, old)];
+    let [before, after] = [shared(comparison, old, new), shared(comparison, new, old)];
     let [before, after] = [&before, &after].map(|record| verdicts::sections(&Results::new(record)));
     let (mut rows, mut compared) = (Vec::new(), 0);
     for (before, after) in before.iter().zip(&after) {
@@ -37,11 +37,11 @@ pub(super) fn sheet(comparison: &Comparison) -> Sheet {
 }
 
 /// `side` without the cases that `other` lacks, so that a winner cannot change by entering alone.
-fn shared(side: &Results, other: &Results) -> Record {
+fn shared(comparison: &Comparison, side: &Results, other: &Results) -> Record {
     let mut record = side.record.clone();
-    record
-        .cases
-        .retain(|case| case.params.twin == Some(true) || other.find(&case.params).is_some());
+    let is_shared =
+        |params: &Params| other.find(params).is_some() && (comparison.is_wanted)(&params.id());
+    record.cases.retain(|case| case.params.twin == Some(true) || is_shared(&case.params));
     record
 }
 

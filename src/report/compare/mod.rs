@@ -1,6 +1,7 @@
 //! One record against another.
 
 mod changes;
+mod gate;
 mod machines;
 mod pair;
 
@@ -10,12 +11,9 @@ use super::grouping::{self, Group, Row};
 use super::names;
 use super::results::{Results, geometric_mean};
 use super::sheet::Sheet;
-use super::text::{DASH, factor, number, paragraph, percent, plain, some_of, times};
+use super::text::{DASH, number, paragraph, times};
 use crate::record::{Case, Metric, Record};
-use pair::{Change, Pair};
-
-/// Cases that a list names before it only counts.
-const NAMED_CASES: usize = 12;
+use pair::Pair;
 
 /// The name of the record at `index`: A to Z, then AA.
 pub(crate) fn letter(index: usize) -> String {
@@ -26,7 +24,11 @@ pub(crate) fn letter(index: usize) -> String {
 /// The comparisons for a terminal, each ending with its overview. `files` name the records.
 pub(crate) fn text(files: &[String], records: &[Record], comparisons: &[Comparison]) -> String {
     let key = files.iter().zip(records).enumerate().map(|(index, (file, record))| {
-        paragraph(&format!("{}: ", letter(index)), &format!("{file} ({})", names::machine(record)))
+        let partial = if record.run.partial { ", an unfinished run" } else { "" };
+        paragraph(
+            &format!("{}: ", letter(index)),
+            &format!("{file} ({}){partial}", names::machine(record)),
+        )
     });
     let sheets = comparisons.iter().flat_map(|each| [each.cases(), each.overview()].concat());
     [key.collect()].into_iter().chain(sheets.map(|sheet| sheet.terminal())).join("\n")
@@ -38,24 +40,47 @@ pub(crate) struct Comparison<'a> {
     new: Results<'a>,
     /// The later record's letter.
     name: String,
-    /// The metrics that are shown case by case, and gated.
-    metrics: Vec<Metric>,
+    /// The metrics that the user named.
+    asked: Vec<Metric>,
+    /// Whether the case of a name is to be compared.
+    is_wanted: &'a dyn Fn(&str) -> bool,
 }
 
 impl<'a> Comparison<'a> {
-    /// With no `metrics`, in time; or for records with no times, in every metric that they share.
-    pub fn against_first(records: &'a [Record], metrics: &[Metric]) -> Vec<Self> {
+    pub fn against_first(
+        records: &'a [Record],
+        metrics: &[Metric],
+        is_wanted: &'a dyn Fn(&str) -> bool,
+    ) -> Vec<Self> {
         let compare = |(index, record)| {
             let (old, new) = (Results::new(&records[0]), Results::new(record));
-            let mut comparison = Self { old, new, name: letter(index), metrics: metrics.to_vec() };
-            if metrics.is_empty() {
-                let shared = comparison.shared_metrics();
-                let timed = shared.is_empty() || shared.contains(&Metric::Ns);
-                comparison.metrics = if timed { vec![Metric::Ns] } else { shared };
-            }
-            comparison
+            Self { old, new, name: letter(index), asked: metrics.to_vec(), is_wanted }
         };
         records.iter().enumerate().skip(1).map(compare).collect()
+    }
+
+    /// Whether no case of A is wanted.
+    pub fn is_empty(&self) -> bool {
+        self.subjects(&self.old).next().is_none()
+    }
+
+    /// The wanted cases of one side, which the controls are not.
+    fn subjects(&self, side: &Results<'a>) -> impl Iterator<Item = &'a Case> + use<'a> {
+        let is_wanted = self.is_wanted;
+        side.record
+            .cases
+            .iter()
+            .filter(move |case| !case.is_control() && is_wanted(&case.params.id()))
+    }
+
+    /// The metrics that were asked for. Without any: time, or for records with no times every
+    /// metric that they share.
+    fn shown_metrics(&self) -> Vec<Metric> {
+        match self.shared_metrics() {
+            _ if !self.asked.is_empty() => self.asked.clone(),
+            shared if shared.is_empty() || shared.contains(&Metric::Ns) => vec![Metric::Ns],
+            shared => shared,
+        }
     }
 
     pub fn title(&self) -> String {
@@ -67,7 +92,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn pairs(&self) -> impl Iterator<Item = Pair<'_, 'a>> {
-        subjects(&self.old).filter_map(|case| self.pair(case))
+        self.subjects(&self.old).filter_map(|case| self.pair(case))
     }
 
     fn shared_metrics(&self) -> Vec<Metric> {
@@ -121,8 +146,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn unmatched(&self) -> Vec<Sheet> {
-        let only = |(name, side, other): (&str, &Results, &Results)| {
-            let alone = subjects(side).filter(|case| other.find(&case.params).is_none());
+        let only = |(name, side, other): (&str, &Results<'a>, &Results)| {
+            let alone = self.subjects(side).filter(|case| other.find(&case.params).is_none());
             let notes = alone.map(|case| case.params.id()).collect_vec();
             let title = format!("Cases only in {name}");
             (!notes.is_empty()).then(|| Sheet {
@@ -141,8 +166,8 @@ impl<'a> Comparison<'a> {
     /// The ratio of each shared case.
     pub fn cases(&self) -> Vec<Sheet> {
         let groups = grouping::tables(self.pairs().map(|pair| pair.old.1));
-        let sheets = self.metrics.iter().cartesian_product(&groups);
-        sheets.filter_map(|(&metric, group)| self.ratios(metric, group)).collect()
+        let sheets = self.shown_metrics().into_iter().cartesian_product(&groups);
+        sheets.filter_map(|(metric, group)| self.ratios(metric, group)).collect()
     }
 
     fn ratios(&self, metric: Metric, group: &Group<'a>) -> Option<Sheet> {
@@ -170,46 +195,4 @@ impl<'a> Comparison<'a> {
             notes: (1..).zip(&flags).map(|(mark, flag)| format!("[{mark}] {flag}")).collect(),
         })
     }
-
-    /// Why the later record fails a gate at a rise of `threshold`, a share. Nothing to compare is
-    /// a failure too, since such a gate could never close.
-    pub fn breaches(&self, threshold: f64) -> Vec<String> {
-        let mut breaches = Vec::new();
-        let broken = self
-            .pairs()
-            .filter(|pair| pair.old.1.failure.is_none() && pair.new.1.failure.is_some());
-        let broken = broken.map(|pair| pair.old.1.params.id()).collect_vec();
-        if !broken.is_empty() {
-            breaches.push(format!(
-                "cases fail only in {}: {}",
-                self.name,
-                some_of(&broken, NAMED_CASES)
-            ));
-        }
-        for &metric in &self.metrics {
-            let changes =
-                self.pairs().filter_map(|pair| Some((pair.old.1, pair.change(metric).ok()?)));
-            let changes: Vec<(&Case, Change)> = changes.collect();
-            if changes.is_empty() {
-                breaches
-                    .push(format!("no case has a comparable {metric} in both A and {}", self.name));
-            }
-            let risen = changes.iter().filter(|(_, change)| change.exceeds(threshold));
-            breaches.extend(risen.map(|(case, change)| {
-                let rise = change.ratio.map_or("from 0".to_owned(), factor);
-                let limit = percent(threshold);
-                format!(
-                    "{metric} is over {limit} higher in {}, {rise}: {}",
-                    self.name,
-                    case.params.id()
-                )
-            }));
-        }
-        breaches.iter().map(|breach| plain(breach)).collect()
-    }
-}
-
-/// The cases that results are about: all but the controls.
-fn subjects<'a>(results: &Results<'a>) -> impl Iterator<Item = &'a Case> + use<'a> {
-    results.record.cases.iter().filter(|case| !case.is_control())
 }

@@ -1,6 +1,7 @@
 //! One case in two records.
 
-use crate::record::{Case, Metric, TableFacts};
+use crate::record::{Case, Metric, Params, TableFacts};
+use crate::report::built::LOAD_GAP;
 use crate::report::results::{Results, quotient, trusted, widened};
 use crate::stats::Estimate;
 
@@ -31,6 +32,24 @@ pub(super) enum Obstacle {
     Missing,
     #[strum(to_string = "unlike meters")]
     Unlike,
+    Absent,
+    /// The two tables differ by their machines' doing, in a way that bears on the metric.
+    #[strum(to_string = "unlike tables")]
+    OtherTable(&'static str),
+}
+
+impl Obstacle {
+    /// As a reason why `metric` was not checked against the record `name`.
+    pub fn explain(&self, metric: Metric, name: &str) -> String {
+        match self {
+            Self::Failed => "the case failed".to_owned(),
+            Self::Noisy => format!("{metric} is noisy"),
+            Self::Missing => format!("{metric} is null or missing"),
+            Self::Unlike => format!("{metric} is not comparable: it came from unlike meters"),
+            Self::Absent => format!("the case is missing from {name}"),
+            Self::OtherTable(how) => format!("{metric} is not comparable: {how}"),
+        }
+    }
 }
 
 /// A way in which the two tables differed although the same was asked for.
@@ -46,7 +65,12 @@ pub(super) enum Flag {
 
 impl Change {
     pub fn exceeds(&self, threshold: f64) -> bool {
-        self.rose && self.ratio.is_none_or(|ratio| ratio.value > 1.0 + threshold)
+        self.rose && self.may_exceed(threshold)
+    }
+
+    /// The same, whatever the noise.
+    pub fn may_exceed(&self, threshold: f64) -> bool {
+        self.ratio.is_none_or(|ratio| ratio.value > 1.0 + threshold)
     }
 }
 
@@ -72,6 +96,45 @@ impl Pair<'_, '_> {
         Ok(Change { ratio, rose: ratio.map_or(after.low > before.high, |ratio| ratio.low > 1.0) })
     }
 
+    /// The change in `metric`, if it can be put down to the code.
+    pub fn gated_change(&self, metric: Metric) -> Result<Change, Obstacle> {
+        use Metric::*;
+        let change = self.change(metric)?;
+        let (old, new) = (self.old.1, self.new.1);
+        let Some((old_table, new_table)) = old.table.as_ref().zip(new.table.as_ref()) else {
+            return Ok(change);
+        };
+        let is_by_design = matches!(
+            metric,
+            LinesModelled
+                | ReadsModelled
+                | LinesTouched
+                | BytesPerKey
+                | SecondShare
+                | OverflowShare
+                | Instructions
+        );
+        let design =
+            |case: &Case| case.chosen.clone().map(|chosen| Params { load: None, ..chosen });
+        let loads = old_table.load.zip(new_table.load);
+        // With equal keys, another design or load is a change in the code, and is gated.
+        let resized = old_table.keys != new_table.keys;
+        let how = if self.old.0.record.machine.line_bytes != self.new.0.record.machine.line_bytes {
+            "the machines' lines differ in size"
+        } else if resized && design(old) != design(new) {
+            "auto chose another design for another size of table"
+        } else if resized && loads.is_some_and(|(old, new)| (old - new).abs() > LOAD_GAP) {
+            "the tables differ in size, and so in load"
+        } else if resized && !is_by_design {
+            "the tables differ in size"
+        } else if self.flags().contains(&Flag::Pages) && !is_by_design && metric != TableBytes {
+            "the tables' shares of huge pages differ"
+        } else {
+            return Ok(change);
+        };
+        Err(Obstacle::OtherTable(how))
+    }
+
     /// How the two values of `metric` were come by, if not in the same way.
     pub fn unlike_meters(&self, metric: Metric) -> Option<String> {
         let meter = |(run, case): (&Results, &Case)| {
@@ -92,8 +155,10 @@ impl Pair<'_, '_> {
             let shares = old.huge_page_share.zip(new.huge_page_share);
             shares.is_some_and(|(old, new)| (old - new).abs() > HUGE_SHARE_GAP)
         });
-        let sizes =
-            differ(|old, new| (old.llc_ratio / new.llc_ratio).ln().abs() > LLC_RATIO_FACTOR.ln());
+        let sizes = differ(|old, new| {
+            let ratios = old.llc_ratio.zip(new.llc_ratio);
+            ratios.is_some_and(|(old, new)| (old / new).ln().abs() > LLC_RATIO_FACTOR.ln())
+        });
         let flags = [
             (Flag::Pages, pages),
             (Flag::LlcRatio, sizes),

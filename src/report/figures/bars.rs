@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Quantity, layout_key, omissions};
+use super::{Quantity, layout_key, notes};
 use crate::record::{Case, Metric, Params};
-use crate::report::grouping::describe;
+use crate::report::built;
 use crate::report::names::AUTO;
 use crate::report::peers;
 use crate::report::plot::{Bar, Body, Dimension, Figure, Key, Panel, Pen, Spacing};
@@ -67,9 +67,9 @@ pub(super) fn designs(results: &Results) -> Option<Figure> {
     Some(Figure {
         name: "designs".to_owned(),
         title: "The layouts at one point".to_owned(),
-        caption: describe(&setting),
+        caption: built::caption(&setting, &all),
         panels: shares.iter().cartesian_product(quantities).map(panel).collect(),
-        notes: omissions(&all, &Quantity::metrics(&quantities)),
+        notes: notes(&all, &Quantity::metrics(&quantities)),
     })
 }
 
@@ -103,20 +103,22 @@ pub(super) fn fetched(results: &Results) -> Option<Figure> {
     Some(Figure {
         name: "fetched".to_owned(),
         title: "Where fetched lines go".to_owned(),
-        caption: describe(&setting),
+        caption: built::caption(&setting, &all),
         panels: shares.iter().map(panel).collect(),
-        notes: omissions(&all, &[Metric::LinesFetched]),
+        notes: notes(&all, &[Metric::LinesFetched]),
     })
 }
 
 /// Lookups of `auto`, or else of the layout raced most often, against hashbrown and the floor.
 pub(super) fn against_hashbrown(results: &Results) -> Option<Figure> {
     let mut cases = peers::challengers(results);
-    cases.retain(|case| case.params.op == Operation::Lookup && !peers::in_cache(case));
+    cases.retain(|case| {
+        case.params.op == Operation::Lookup && results.in_cache(case) == Some(false)
+    });
     let races = cases.iter().counts_by(|case| layout(case));
     let (&name, _) = races.iter().max_by_key(|&(&name, count)| (name == AUTO, count, name))?;
     let cells = cases.iter().copied().filter(|case| layout(case) == name);
-    let cells = cells.unique_by(|case| (peers::cell(&case.params), case.params.mode));
+    let cells = cells.unique_by(|case| (peers::cell(results, case), case.params.mode));
     let place = |Params { width, absent, hashbrown_load, load, .. }: &Params| {
         (*width, absent.map(f64::to_bits), hashbrown_load.or(*load).map(f64::to_bits))
     };
@@ -124,7 +126,7 @@ pub(super) fn against_hashbrown(results: &Results) -> Option<Figure> {
     let ratios = |title: &str, unit, mode, ratio: &dyn Fn(&Case) -> Option<Estimate>| {
         let cells = cells.iter().filter(|case| case.params.mode == Some(mode));
         let bars =
-            cells.filter_map(|case| Some(bar(peers::cell(&case.params), case, ratio(case)?)));
+            cells.filter_map(|case| Some(bar(peers::cell(results, case), case, ratio(case)?)));
         Panel { marks: vec![(1.0, String::new())], ..panel(title.to_owned(), unit, bars) }
     };
     let speedup = |case: &Case| peers::speedup(results, case);
@@ -134,7 +136,7 @@ pub(super) fn against_hashbrown(results: &Results) -> Option<Figure> {
         name: "hashbrown".to_owned(),
         title: format!("Speed of {name} against hashbrown and the floor"),
         caption:
-            "Tables larger than the LLC. Rows are entry width, absent share and load. hashbrown \
+            "Tables larger than the LLC. Rows are entry width, absent share and hashbrown's load. hashbrown \
                   has no batch call, so its single loop stands against batches. The floor is lines \
                   missed times the cost of a prefetched line, where a lookup misses at least once."
                 .to_owned(),
@@ -149,6 +151,6 @@ pub(super) fn against_hashbrown(results: &Results) -> Option<Figure> {
                 &over_floor,
             ),
         ],
-        notes: omissions(&cells, &[Metric::Ns, Metric::NsFloor]),
+        notes: notes(&cells, &[Metric::Ns, Metric::NsFloor]),
     })
 }

@@ -7,9 +7,9 @@ mod sweeps;
 
 use itertools::Itertools;
 
-use super::names;
 use super::plot::{Figure, Key, Pen};
 use super::results::{Results, layout};
+use super::{built, names};
 use crate::record::{Case, Metric};
 
 /// In the order of the page.
@@ -32,8 +32,8 @@ fn layout_key(case: &Case) -> Key {
     Key { name: layout(case).to_owned(), pen: Pen::layout(layout(case)) }
 }
 
-/// Why some of `metrics` are not drawn for some of `cases`.
-fn omissions(cases: &[&Case], metrics: &[Metric]) -> Vec<String> {
+/// Where `cases` were not built as asked, and why some of `metrics` are not drawn for some of them.
+fn notes(cases: &[&Case], metrics: &[Metric]) -> Vec<String> {
     let readings = cases.iter().cartesian_product(metrics);
     let reasons = readings.filter_map(|(case, &metric)| {
         Some((case.metrics.get(&metric)?.reason.as_ref()?, names::words(metric)))
@@ -43,7 +43,8 @@ fn omissions(cases: &[&Case], metrics: &[Metric]) -> Vec<String> {
         missing.map(|(reason, what)| format!("Not drawn ({}): {reason}", what.join(", ")));
     let failures = cases.iter().filter_map(|case| case.failure.as_ref()).unique();
     let noisy = cases.iter().filter(|case| case.noisy.is_some()).count();
-    missing
+    (built::note(cases).into_iter())
+        .chain(missing)
         .chain(failures.map(|reason| format!("Not drawn, because it failed: {reason}")))
         .chain(
             (noisy > 0).then(|| format!("Noisy cases, whose measurements are not drawn: {noisy}.")),

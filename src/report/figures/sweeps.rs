@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{Quantity, cache_marks, layout_key, omissions};
+use super::{Quantity, cache_marks, layout_key, notes};
 use crate::record::{Case, Metric, Params};
+use crate::report::built;
 use crate::report::crossing::{self, Crossing};
-use crate::report::grouping::describe;
 use crate::report::names::policy;
 use crate::report::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
 use crate::report::results::{Results, trusted, workload};
@@ -131,14 +131,17 @@ impl Plot<'_, '_> {
         let shared = fullest.map(|rest| {
             let layout = rest.layout.clone().filter(|_| self.cases()[0].params.cap.is_some());
             let insert = rest.insert.filter(|_| layout.is_none());
-            describe(&Params { layout, kick: None, spare: None, insert, ..rest.clone() })
+            built::caption(
+                &Params { layout, kick: None, spare: None, insert, ..rest.clone() },
+                &self.cases(),
+            )
         });
         Figure {
             name: name.to_owned(),
             title: format!("{title} by {by}"),
             caption: shared.unwrap_or_default(),
             panels: quantities.iter().map(|&quantity| self.panel(quantity)).collect(),
-            notes: omissions(&self.cases(), &Quantity::metrics(quantities)),
+            notes: notes(&self.cases(), &Quantity::metrics(quantities)),
         }
     }
 

@@ -83,7 +83,7 @@ pub(crate) fn time_error(
     metric: Metric,
 ) -> Option<(Estimate, usize)> {
     let out_of_cache = |case: &&Case| {
-        let large = case.table.as_ref().is_some_and(|table| table.llc_ratio > 1.0);
+        let large = case.table.is_some() && results.in_cache(case) == Some(false);
         large && case.params.mode == Some(mode)
     };
     let cases = results.tables.iter().copied().filter(out_of_cache).collect_vec();

@@ -49,15 +49,19 @@ pub(super) fn section(results: &Results) -> Section {
         title: "Auto against hashbrown",
         caption: "times as fast; hashbrown has no batch call, so it runs its single loop"
             .to_owned(),
-        headings: ["target", "geometric mean", "cells", "worst (width, absent, load)"]
+        headings: ["target", "geometric mean", "cells", "worst (width, absent, hashbrown's load)"]
             .map(str::to_owned)
             .to_vec(),
         ..Section::default()
     };
+    let describe = |(case, ratio): &(&Case, Estimate)| {
+        format!("{}x at {}", number(ratio.value), cell(results, case))
+    };
     let mut speeds = Vec::new();
     for Target { name, op, mode, in_cache, speedup } in TARGETS {
         let wanted = |case: &&Case| {
-            (case.params.op, case.params.mode, peers::in_cache(case)) == (op, Some(mode), in_cache)
+            (case.params.op, case.params.mode, results.in_cache(case))
+                == (op, Some(mode), Some(in_cache))
         };
         let cells =
             Cells::new(autos.iter().copied().filter(wanted), |c| peers::speedup(results, c));
@@ -118,8 +122,4 @@ impl<'a> Cells<'a> {
     fn count(&self) -> Finding {
         Finding::remark([self.measured.len(), self.all].iter().dedup().join(" of "))
     }
-}
-
-fn describe((case, ratio): &(&Case, Estimate)) -> String {
-    format!("{}x at {}", number(ratio.value), cell(&case.params))
 }

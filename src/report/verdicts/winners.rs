@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{Finding, Outcome, Section, Verdict};
 use crate::record::{Case, Metric, Params};
+use crate::report::built;
 use crate::report::results::{Results, layout, trusted, workload};
 use crate::report::sweep::{departures, design};
 use crate::report::text::{list, number, share};
@@ -51,7 +52,10 @@ pub(super) fn section(results: &Results) -> Section {
     });
     let place = |point: &&Params| (point.width, point.absent.map(f64::to_bits));
     let rows = points.iter().sorted_by_key(place).dedup_by(|a, b| place(a) == place(b));
-    let caption = departures(&nearest, &[]).into_iter();
+    let entered =
+        points.iter().unique_by(|point| point.id()).flat_map(|point| results.designs(point));
+    let entered = entered.copied().collect_vec();
+    let caption = departures(&nearest, &built::strayed(&entered)).into_iter();
     Section {
         title: "Fastest lookups",
         caption: caption
@@ -63,7 +67,7 @@ pub(super) fn section(results: &Results) -> Section {
             .collect(),
         verdicts: rows.filter_map(verdict).collect(),
         summary: summary.into_iter().collect(),
-        notes: Vec::new(),
+        notes: built::note(&entered).into_iter().collect(),
     }
 }
 

@@ -30,19 +30,20 @@ pub(in crate::suite) fn perform(
     table: &mut impl Writer,
     actions: &[Action],
     keys: &[u64],
-) -> Tally {
+) -> Result<Tally, InsertError> {
     let mut tally = Tally::default();
     for (&action, &key) in actions.iter().zip(keys) {
         let answer = match action {
             Action::Lookup => table.get(key).map(digest),
             Action::Remove => table.remove(key).then_some(0),
             Action::Insert => {
-                table.insert_new(key, |value| write_value(key, value)).ok().map(|()| 0)
+                table.insert_new(key, |value| write_value(key, value))?;
+                Some(0)
             }
         };
         if let Some(digest) = answer {
             tally.add(digest);
         }
     }
-    tally
+    Ok(tally)
 }

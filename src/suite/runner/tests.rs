@@ -1,9 +1,15 @@
 //! Whole runs on tiny tables. They check what is recorded, never how long it took.
 
+use std::collections::HashMap;
+use std::time::Duration;
+
+use itertools::Itertools;
+
 use super::*;
-use crate::record::Metric;
-use crate::suite::grid::{Grid, with_controls};
-use crate::suite::{CustomTable, Setup};
+use crate::meter::clock::on_core;
+use crate::record::{Metric, ProbePart, Reading};
+use crate::suite::grid::{Grid, with_controls, with_entrant};
+use crate::suite::{CustomTable, Setup, Suite};
 use crate::terms::{Array, Mode, Operation};
 
 fn host() -> Host {
@@ -16,7 +22,7 @@ fn tiny() -> Grid {
 
 fn blank(grid: Grid) -> Record {
     let run = Run { quick: true, time_only: true, ..Run::default() };
-    blank_record(&host(), run, with_controls(grid.cases()))
+    blank_record(&host(), None, run, with_controls(grid.cases()))
 }
 
 fn finish(mut record: Record, options: Options) -> Record {
@@ -82,32 +88,139 @@ fn an_interrupted_run_is_partial_and_resumes_where_it_stopped() {
     assert_eq!(sets.dedup().collect_vec(), [0, 1], "samples of two sittings must not pair up");
 }
 
-/// Finds every key, with a value of zeros.
-struct Careless([u8; 24]);
+#[test]
+fn a_case_that_lacks_memory_stays_pending_until_there_is_some() {
+    let record = blank(Grid::base().sizes(&[Bytes::kib(128), Bytes::mib(40)]));
+    let short = Options { max_memory: Some(Bytes::mib(192)), ..Options::default() };
+    let partial = finish(record, short);
+    assert_eq!(
+        partial.run.pending.iter().map(|params| params.size).collect_vec(),
+        [Some(Bytes::mib(40))]
+    );
+    assert!(
+        partial.run.partial
+            && partial.run.pending_because.as_ref().unwrap().contains("--max-memory")
+    );
+    assert!(matches!(Runner::new(&host(), &partial, short), Err(RunError::NoTables(_))));
 
-impl CustomTable for Careless {
-    const NAME: &'static str = "careless";
-    const WIDTH: usize = 32;
-
-    fn new(_: &Setup) -> io::Result<Self> {
-        Ok(Self([0; _]))
-    }
-
-    fn insert(&mut self, _: u64, _: &[u8]) {}
-
-    fn get(&self, _: u64) -> Option<&[u8]> {
-        Some(&self.0)
-    }
-
-    fn arrays(&self) -> Vec<(Array, &[u8])> {
-        vec![(Array::Entries, &self.0)]
-    }
+    let whole = finish(partial, Options::default());
+    assert_eq!((whole.run.partial, whole.run.pending_because), (false, None));
+    assert!(whole.cases.iter().all(|case| case.value(Metric::Ns).is_some()));
 }
 
 #[test]
-fn a_table_that_gives_wrong_answers_gets_no_time() {
-    let options = Options { custom: Some(Entrant::of::<Careless>()), ..Options::default() };
-    let record = finish(blank(tiny().layouts(&["careless"])), options);
-    assert_eq!(record.cases[0].failure.as_deref(), Some("the table gave wrong answers"));
-    assert!(record.cases[0].metrics.is_empty());
+fn a_whole_run_probes_and_predicts_every_table_as_far_as_the_probe_proved_itself() {
+    let mut record = blank(tiny().layouts(&["tagged", "hashbrown"]));
+    record.run.time_only = false;
+    let record = finish(record, Options::default());
+    let proof = &record.calibration.as_ref().unwrap().probe;
+    let case = |layout| {
+        record.cases.iter().find(|case| case.params.layout.as_deref() == Some(layout)).unwrap()
+    };
+    let (ours, untraced) = (case("tagged"), case("hashbrown"));
+    for (case, part, metric) in [
+        (ours, ProbePart::L1Misses, Metric::L1MissesSampled),
+        (ours, ProbePart::LlcMisses, Metric::LlcMissesSampled),
+        (ours, ProbePart::Fetched, Metric::LinesFetched),
+        (untraced, ProbePart::Survey, Metric::LinesFetched),
+    ] {
+        // A busy machine may fail the probe's self-check, so `.ci/run` requires values of a quiet one.
+        assert_eq!(case.metrics[&metric].reason, proof.fault(part), "{} {metric}", case.id);
+    }
+    for metric in [Metric::L1MissesPredicted, Metric::NsPredicted, Metric::NsFromLines] {
+        assert!(ours.value(metric) > Some(0.0), "{metric}");
+    }
+}
+
+/// A user's table that shows none of its memory, and goes wrong in the way `FLAW`.
+struct Flawed<const FLAW: char>(HashMap<u64, Vec<u8>>);
+
+impl<const FLAW: char> CustomTable for Flawed<FLAW> {
+    const NAME: &'static str = "flawed";
+    const VERSION: Option<&'static str> = Some("1.2");
+    const WIDTH: usize = 32;
+
+    fn new(_: &Setup) -> io::Result<Self> {
+        match FLAW {
+            'm' => Err(io::ErrorKind::OutOfMemory.into()),
+            'u' => Err(io::ErrorKind::Unsupported.into()),
+            _ => Ok(Self(HashMap::new())),
+        }
+    }
+
+    fn insert(&mut self, key: u64, value: &[u8]) {
+        self.0.insert(key, if FLAW == 'w' { vec![0; value.len()] } else { value.to_vec() });
+    }
+
+    fn get(&self, key: u64) -> Option<&[u8]> {
+        if FLAW == 's' {
+            let began = on_core();
+            while on_core() - began < Duration::from_millis(2) {}
+        }
+        self.0.get(&key).map(Vec::as_slice)
+    }
+
+    fn arrays(&self) -> Vec<(Array, &[u8])> {
+        Vec::new()
+    }
+}
+
+fn run_flawed<const FLAW: char>() -> Record {
+    let options = Options { custom: Some(Entrant::of::<Flawed<FLAW>>()), ..Options::default() };
+    finish(blank(tiny().layouts(&["flawed"])), options)
+}
+
+#[test]
+fn a_table_fails_for_its_own_faults_and_not_for_the_machines() {
+    for (record, reason) in [
+        (run_flawed::<'w'>(), "the table gave wrong answers"),
+        (run_flawed::<'u'>(), "unsupported"),
+        (run_flawed::<'s'>(), "too slow to measure"),
+    ] {
+        assert!(
+            record.cases[0].failure.as_ref().unwrap().contains(reason),
+            "{:?}",
+            record.cases[0]
+        );
+        assert!(record.cases[0].metrics.is_empty() && !record.run.partial);
+    }
+    let refused = run_flawed::<'m'>();
+    assert_eq!((refused.run.pending.len(), refused.cases.len()), (2, 1));
+    assert_eq!(refused.run.pending_because.unwrap(), "the kernel refused memory for a table");
+}
+
+#[test]
+fn a_table_that_shows_no_memory_has_a_time_and_no_size() {
+    let case = run_flawed::<'-'>().cases.remove(0);
+    assert!(case.value(Metric::Ns).is_some());
+    for metric in [Metric::TableBytes, Metric::BytesPerKey] {
+        assert_eq!(case.metrics[&metric], Reading::missing("the table's `arrays` shows no memory"));
+    }
+    let table = case.table.unwrap();
+    assert_eq!((table.llc_ratio, table.huge_page_share), (None, None));
+}
+
+#[test]
+fn a_users_table_has_its_version_recorded_and_may_not_pass_for_another() {
+    let custom = Entrant::of::<Flawed<'-'>>();
+    let build = this_build(Some(custom));
+    assert_eq!(
+        build.tables.iter().map(|(name, version)| format!("{name} {version}")).join(", "),
+        "flawed 1.2, hashbrown 0.17.2"
+    );
+    assert!(build.executable.is_some() && custom.name_fault().is_none());
+    for name in ["control", "Auto", "hashbrown", "INLINE", "", "a,b", "a/b", " a"] {
+        assert!(Entrant { name, ..custom }.name_fault().is_some(), "{name}");
+    }
+    let churned = blank(tiny().layouts(&["tagged", "flawed"]).caps(&[2]));
+    let options = Options { custom: Some(custom), ..Options::default() };
+    assert!(matches!(Runner::new(&host(), &churned, options), Err(RunError::NoCustomTable(_))));
+}
+
+#[test]
+fn a_users_table_enters_each_workload_of_a_suite_that_it_can_take() {
+    let cases = with_entrant(Suite::Widths.cases(&host().record()), Entrant::of::<Flawed<'-'>>());
+    let entered = cases.iter().filter(|params| params.layout.as_deref() == Some("flawed"));
+    let entered = entered.map(|params| (params.width.unwrap(), params.mode.unwrap())).counts();
+    assert_eq!(entered, [((32, Mode::Independent), 2), ((32, Mode::Dependent), 2)].into());
 }

@@ -1,0 +1,171 @@
+//! Everything that a verb writes. A file appears whole or not at all, and never costs a record.
+
+mod draft;
+mod journal;
+mod record_file;
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use self::draft::{Draft, follow_links};
+use self::record_file::RecordFile;
+use super::Usage;
+use crate::record::Record;
+use crate::report::html;
+
+/// Holds records that were given no name.
+const DIRECTORY: &str = "cacheline-results";
+
+/// What a path names.
+enum Place {
+    Stdout,
+    /// A device or a pipe, which cannot be replaced.
+    Stream(File),
+    /// A file that may be replaced, or need not exist yet.
+    File(PathBuf),
+}
+
+impl Place {
+    fn of(path: &Path) -> io::Result<Self> {
+        if path == Path::new("-") {
+            return Ok(Self::Stdout);
+        }
+        let Ok(old) = fs::metadata(path) else { return follow_links(path).map(Self::File) };
+        // Replacing the file behind `/dev/stdout` would lose what it held before.
+        let stdout = io::stdout().as_fd().try_clone_to_owned().map(File::from);
+        if old.is_file() && stdout.is_ok_and(|stdout| is_at(&stdout, path)) {
+            return Ok(Self::Stdout);
+        }
+        if !old.is_file() {
+            return File::options().append(true).open(path).map(Self::Stream);
+        }
+        // A rename ignores the old file's permissions, and so does root.
+        if old.permissions().readonly() {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+        }
+        File::options().append(true).open(path)?;
+        follow_links(path).map(Self::File)
+    }
+}
+
+/// Whether `path` leads to the open `file`.
+fn is_at(file: &File, path: &Path) -> bool {
+    let identity =
+        |found: io::Result<fs::Metadata>| found.ok().map(|found| (found.dev(), found.ino()));
+    identity(fs::metadata(path)).is_some_and(|named| Some(named) == identity(file.metadata()))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// The record at `path`, with the cases that an interrupted run had left in its journal.
+pub(super) fn read_saved(path: &Path) -> anyhow::Result<Record> {
+    let mut record = Record::read(path)?;
+    if record.run.partial {
+        let replayed = follow_links(path).and_then(|path| journal::replay(&path, &mut record));
+        replayed.with_context(|| format!("cannot read the journal of {}", path.display()))?;
+    }
+    Ok(record)
+}
+
+/// Writes `text`, which is no record, to the file `out`, or to standard output if that is `-`.
+pub(super) fn write_text(out: &Path, text: &str) -> anyhow::Result<()> {
+    if out.is_file() && Record::is_at(out).with_context(|| cannot_write(out))? {
+        Err(Usage(format!("--out {} would overwrite a record", out.display())))?;
+    }
+    let written = Place::of(out).and_then(|place| match place {
+        Place::Stdout => io::stdout().write_all(text.as_bytes()),
+        Place::Stream(mut stream) => stream.write_all(text.as_bytes()),
+        Place::File(path) => Draft::beside(&path, text.as_bytes())?.replace(&path).map(drop),
+    });
+    written.with_context(|| cannot_write(out))
+}
+
+/// Writes the page beside the record at `path`, over no other file, and returns its name.
+pub(super) fn write_page(record: &Record, path: &Path) -> anyhow::Result<PathBuf> {
+    let page = html::page(std::slice::from_ref(record));
+    let written = Draft::beside(path, page.as_bytes())
+        .and_then(|draft| draft.create_unused(&path.with_extension("html")));
+    Ok(written.with_context(|| format!("cannot write the page beside {}", path.display()))?.0)
+}
+
+/// Where a record goes.
+pub(super) enum Destination {
+    /// Standard output, which takes the record once, at the end.
+    Stdout,
+    /// A device or a pipe, likewise.
+    Stream(File),
+    File(RecordFile),
+}
+
+impl Destination {
+    /// Checks that `path` can take a record. Nothing changes there until the first save.
+    pub fn claim(path: &Path) -> anyhow::Result<Self> {
+        let claimed = Place::of(path).and_then(|place| match place {
+            Place::Stdout => Ok(Self::Stdout),
+            Place::Stream(stream) => Ok(Self::Stream(stream)),
+            Place::File(target) => RecordFile::claim(target).map(Self::File),
+        });
+        claimed.with_context(|| cannot_write(path))
+    }
+
+    /// A new file, named after the time `started`.
+    pub fn unnamed(started: &str) -> anyhow::Result<Self> {
+        let path = Path::new(DIRECTORY).join(started.replace(':', "")).with_extension("json");
+        let claimed = fs::create_dir_all(DIRECTORY).and_then(|()| RecordFile::unused(path));
+        let advice = || format!("cannot write to {DIRECTORY}/; name a file with --json");
+        Ok(Self::File(claimed.with_context(advice)?))
+    }
+
+    /// The file of a run that is to go on, and its record with every case that was saved.
+    pub fn reopen(path: &Path) -> anyhow::Result<(Self, Record)> {
+        // A file that is no partial record is better explained by reading it than by claiming it.
+        let name = path.display();
+        anyhow::ensure!(
+            Record::read(path)?.run.partial,
+            "{name} is complete, so there is nothing to resume"
+        );
+        let Self::File(file) = Self::claim(path)? else {
+            anyhow::bail!("{name} is not a file, so a run cannot be saved there");
+        };
+        let (file, record) = file.reopen()?;
+        Ok((Self::File(file), record))
+    }
+
+    /// Where text for the user goes: standard output, unless the record has that.
+    pub fn other_output(&self) -> Box<dyn Write> {
+        match self {
+            Self::Stdout => Box::new(io::stderr()),
+            _ => Box::new(io::stdout()),
+        }
+    }
+
+    /// Keeps the record so far, where it can be replaced later.
+    pub fn save(&mut self, record: &Record) -> io::Result<()> {
+        match self {
+            Self::File(file) => file.save(record),
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes the record for the last time, and returns the file's name if it has one.
+    pub fn finish(self, record: &Record) -> anyhow::Result<Option<PathBuf>> {
+        match self {
+            Self::Stdout => io::stdout().write_all(record.to_json().as_bytes())?,
+            Self::Stream(mut stream) => stream.write_all(record.to_json().as_bytes())?,
+            Self::File(mut file) => {
+                file.rewrite(record).with_context(|| cannot_write(file.path()))?;
+                return Ok(Some(file.path().to_owned()));
+            }
+        }
+        Ok(None)
+    }
+}

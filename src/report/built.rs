@@ -1,0 +1,87 @@
+//! What a table really had, where that can differ from what was asked for. Headings state this.
+
+use itertools::Itertools;
+
+use super::grouping::phrase;
+use super::results::layout;
+use super::text::{list, percent};
+use crate::record::{Case, Params};
+use crate::terms::{Bytes, Pages};
+
+/// How far a table may be from what was asked for and still go by that.
+pub(crate) const LOAD_GAP: f64 = 0.02;
+const SIZE_GAP: f64 = 0.1;
+const PAGES_GAP: f64 = 0.1;
+
+/// The parameters that a table may not have kept to.
+const NAMES: [&str; 3] = ["load", "size", "pages"];
+
+const UNKNOWN: &str = "unknown";
+
+/// The value of the parameter `name` that the table of `case` had, if not the one asked for.
+pub(crate) fn instead(case: &Case, name: &str) -> Option<String> {
+    let (asked, table) = (&case.params, case.table.as_ref()?);
+    let known = |value: Option<f64>, instead: &dyn Fn(f64) -> Option<String>| {
+        value.map_or(Some(UNKNOWN.to_owned()), instead)
+    };
+    match name {
+        "load" => {
+            let asked = asked.load?;
+            known(table.load, &|load| {
+                ((load - asked).abs() > LOAD_GAP).then(|| format!("{load:.2}"))
+            })
+        }
+        "size" => {
+            let (size, width) = (asked.size?.0 as f64, asked.width? as f64);
+            known(table.load.map(|load| table.keys as f64 / load * width), &|bytes| {
+                ((bytes / size - 1.0).abs() > SIZE_GAP)
+                    .then(|| Bytes(bytes.round() as u64).to_string())
+            })
+        }
+        "pages" => {
+            let asked = asked.pages?;
+            known(table.huge_page_share, &|share| {
+                let had = match share {
+                    ..PAGES_GAP => Pages::Small,
+                    _ if share > 1.0 - PAGES_GAP => Pages::Huge,
+                    _ => return Some(format!("{} huge", percent(share))),
+                };
+                (had != asked).then(|| had.to_string())
+            })
+        }
+        _ => None,
+    }
+}
+
+/// The parameters that one of `cases` did not keep to.
+pub(crate) fn strayed(cases: &[&Case]) -> Vec<&'static str> {
+    NAMES
+        .into_iter()
+        .filter(|name| cases.iter().any(|case| instead(case, name).is_some()))
+        .collect()
+}
+
+/// `setting` in words, less what one of `cases` did not keep to. [`note`] gives that.
+pub(crate) fn caption(setting: &Params, cases: &[&Case]) -> String {
+    let strayed = strayed(cases);
+    let kept = setting.fields().into_iter().filter(|(name, _)| !strayed.contains(name));
+    kept.map(|(name, value)| phrase(name, &value)).join(", ")
+}
+
+/// What each layout among `cases` had, in the parameters that one of them did not keep to.
+pub(crate) fn note(cases: &[&Case]) -> Option<String> {
+    let sentence = |name| {
+        let had = |case: &&Case| {
+            let asked = || case.params.fields().into_iter().find(|(field, _)| *field == name);
+            let value = instead(case, name).or_else(|| Some(asked()?.1))?;
+            Some((phrase(name, &value), layout(case).to_owned()))
+        };
+        let tables = cases.iter().filter(|case| case.table.is_some());
+        let by_value = tables.filter_map(had).unique().into_group_map().into_iter().sorted();
+        by_value
+            .filter_map(|(value, layouts)| Some(format!("{value} for {}", list(layouts)?)))
+            .join("; ")
+    };
+    let all = strayed(cases).into_iter().map(sentence).join("; ");
+    (!all.is_empty()).then(|| format!("As built: {all}."))
+}
