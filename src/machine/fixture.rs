@@ -29,9 +29,13 @@ impl Fixture {
     }
 
     pub fn file(self, path: &str, content: impl Display) -> Self {
+        self.raw_file(path, format!("{content}\n").as_bytes())
+    }
+
+    pub fn raw_file(self, path: &str, content: &[u8]) -> Self {
         let path = self.root.path().join(path.trim_start_matches('/'));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, format!("{content}\n")).unwrap();
+        fs::write(path, content).unwrap();
         self
     }
 

@@ -4,7 +4,7 @@ use std::io;
 
 use super::cpu::{CpuId, CpuInfo};
 use super::pmu::Pmu;
-use super::system::{System, cpu_list, parse_cpus};
+use super::system::{System, format_list, parse_list};
 use super::{pages, pin, topology};
 use crate::record::Machine;
 use crate::terms::Bytes;
@@ -18,7 +18,7 @@ pub enum MachineError {
     #[error(
         "--core {core} is not a CPU that this process may use: the allowed range is {} \
          (taskset, a cpuset or isolcpus can narrow it)",
-        cpu_list(allowed)
+        format_list(allowed)
     )]
     CoreNotAllowed {
         /// The core asked for.
@@ -88,7 +88,7 @@ impl Host {
             llc_overridden: llc_override.is_some(),
             ..found
         };
-        let shares_llc = record.caches.last().and_then(|cache| parse_cpus(&cache.shared_with));
+        let shares_llc = record.caches.last().and_then(|cache| parse_list(&cache.shared_with));
         let mut neighbours = shares_llc.unwrap_or_default();
         neighbours.retain(|other| *other != core && allowed.contains(other));
         Ok(Self { system, core, neighbours, llc, record })

@@ -5,9 +5,12 @@ mod cgroup;
 pub(crate) mod cpu;
 mod host;
 pub(crate) mod memory;
-mod pages;
+mod mounts;
+mod numa;
+pub(crate) mod pages;
 pub(crate) mod pin;
 pub(crate) mod pmu;
+mod smaps;
 pub(crate) mod system;
 mod topology;
 

@@ -19,7 +19,7 @@ impl Pmu {
         // Core PMUs list their CPUs in `cpus`, and the others in `cpumask`.
         let serves = |name: &String| {
             system
-                .cpus(format!("{DEVICES}/{name}/cpus"))
+                .list(format!("{DEVICES}/{name}/cpus"))
                 .map_or(name == "cpu", |cpus| cpus.contains(&cpu))
         };
         let name = system.names(DEVICES).into_iter().find(serves)?;

@@ -57,7 +57,7 @@ pub fn line_bytes(system: &System, cpu: usize) -> Option<usize> {
 
 /// The other hardware threads of the core that `cpu` is on.
 pub fn siblings(system: &System, cpu: usize) -> Vec<usize> {
-    let mut threads = system.cpus(path(cpu, "topology/thread_siblings_list")).unwrap_or_default();
+    let mut threads = system.list(path(cpu, "topology/thread_siblings_list")).unwrap_or_default();
     threads.retain(|&thread| thread != cpu);
     threads
 }
@@ -81,7 +81,7 @@ pub fn core_type(system: &System, cpu: usize) -> Option<CoreType> {
     if capacity(system, cpu)? < LITTLE_CAPACITY {
         return Some(CoreType::Efficiency);
     }
-    let mut all = system.cpus("/sys/devices/system/cpu/online")?.into_iter();
+    let mut all = system.list("/sys/devices/system/cpu/online")?.into_iter();
     all.any(|other| capacity(system, other).is_some_and(|capacity| capacity < LITTLE_CAPACITY))
         .then_some(CoreType::Performance)
 }

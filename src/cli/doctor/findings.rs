@@ -122,16 +122,16 @@ pub fn counters(counters: &Counters) -> Vec<Finding> {
     findings
 }
 
-pub fn huge_pages(mode: Option<HugePageMode>, granted: Option<f64>) -> Finding {
+pub fn huge_pages(mode: Option<HugePageMode>, granted: Option<f64>, remedy: &str) -> Finding {
     let finding = |text: String| Finding::ok("huge pages", text);
     let walks = "so page walks will add to every table's time and misses";
     match (mode, granted) {
-        (None, _) => finding(format!("This kernel has none, {walks}."))
-            .with_fix(Status::Missing, "use a kernel built with CONFIG_TRANSPARENT_HUGEPAGE"),
-        (Some(HugePageMode::Never), _) => finding(format!("They are off, {walks}.")).with_fix(
-            Status::Missing,
-            "run `echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled`",
-        ),
+        (None, _) => {
+            finding(format!("This kernel shows none, {walks}.")).with_fix(Status::Missing, remedy)
+        }
+        (Some(HugePageMode::Never), _) => {
+            finding(format!("They are off, {walks}.")).with_fix(Status::Missing, remedy)
+        }
         (Some(mode), None) => finding(format!("The mode is `{mode}`.")),
         (Some(mode), Some(share)) => {
             let finding = finding(format!("The mode is `{mode}`; {} granted.", percent(share)));
@@ -256,9 +256,10 @@ mod tests {
 
     #[test]
     fn huge_pages_that_are_off_or_not_granted_get_a_fix() {
-        assert_says(&huge_pages(Some(HugePageMode::Never), None), Status::Missing, "echo madvise");
-        assert_says(&huge_pages(Some(HugePageMode::Always), Some(0.4)), Status::Warning, "40%");
-        assert_says(&huge_pages(Some(HugePageMode::Madvise), Some(1.0)), Status::Ok, "100%");
+        let finding = |mode, granted| huge_pages(Some(mode), granted, "turn them on");
+        assert_says(&finding(HugePageMode::Never, None), Status::Missing, "Fix: turn them on");
+        assert_says(&finding(HugePageMode::Always, Some(0.4)), Status::Warning, "40%");
+        assert_says(&finding(HugePageMode::Madvise, Some(1.0)), Status::Ok, "100%");
     }
 
     #[test]

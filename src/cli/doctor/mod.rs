@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use self::findings::{Finding, Status};
 use super::{Usage, case_flags, values};
-use crate::machine::{self, Host, MachineError, memory};
+use crate::machine::{self, Host, MachineError, memory, pages};
 use crate::meter::calibration::Calibrator;
 use crate::meter::clock::{self, Timed};
 use crate::meter::counters::Counters;
@@ -59,15 +59,17 @@ fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result
         return Ok(report(finding.with_fix(Status::Missing, "see memory, above"))?);
     }
     findings::counters(&Counters::open(host)).into_iter().try_for_each(&mut report)?;
+    let huge_pages =
+        |granted| findings::huge_pages(record.huge_pages, granted, &pages::remedy(host.system()));
     if !machine::is_optimised() {
-        report(findings::huge_pages(record.huge_pages, None))?;
+        report(huge_pages(None))?;
         let finding = Finding::ok("timing", "This build is not optimised, so nothing was timed.");
         return Ok(report(finding.with_fix(Status::Missing, "build with `--release`"))?);
     }
     let calibrator = Calibrator::new(&record, allowed, true)?;
     let found = calibrator.found();
     let huge = found.translation.iter().find(|translation| translation.pages == Pages::Huge);
-    report(findings::huge_pages(record.huge_pages, huge.and_then(|huge| huge.huge_page_share)))?;
+    report(huge_pages(huge.and_then(|huge| huge.huge_page_share)))?;
     report(findings::probe(&found.probe))?;
     report(findings::calibration(found))?;
     Ok(report(findings::noise(&time_samples(host, allowed)?))?)
