@@ -1,11 +1,13 @@
 //! Trees of files that imitate `/proc` and `/sys` on machines that the tests do not run on.
 
 use std::fmt::Display;
-use std::fs;
 use std::ops::Range;
+use std::{fs, io};
 
 use tempfile::TempDir;
 
+use super::cores::Cores;
+use super::cpu::Identity;
 use super::system::System;
 use super::{Host, MachineError};
 use crate::terms::Bytes;
@@ -13,19 +15,36 @@ use crate::terms::Bytes;
 pub struct Fixture {
     root: TempDir,
     cpus: Range<usize>,
+    inherited: Vec<usize>,
+    cpuid: fn(usize) -> Option<Identity>,
 }
 
 impl Fixture {
     /// A machine of which only the number of CPUs is known.
     pub fn bare(cpus: usize) -> Self {
-        Self { root: TempDir::new().unwrap(), cpus: 0..cpus }
-            .file("/sys/devices/system/cpu/online", format!("0-{}", cpus - 1))
-            .file("/sys/bus/event_source/devices/software/type", 1)
+        Self {
+            root: TempDir::new().unwrap(),
+            cpus: 0..cpus,
+            inherited: (0..cpus).collect(),
+            cpuid: |_| None,
+        }
+        .cpu_file(0..cpus, "online", 1)
+        .file("/sys/bus/event_source/devices/software/type", 1)
     }
 
     /// Four CPUs with three levels of cache.
     pub fn usual() -> Self {
         Self::bare(4).caches(0..4, &["48K", "2048K", "32768K"], 64)
+    }
+
+    /// The same machine, under `taskset`.
+    pub fn started_on(self, cpus: &[usize]) -> Self {
+        Self { inherited: cpus.into(), ..self }
+    }
+
+    /// Gives each CPU an answer to the CPUID instruction.
+    pub fn cpuid(self, cpuid: fn(usize) -> Option<Identity>) -> Self {
+        Self { cpuid, ..self }
     }
 
     pub fn file(self, path: &str, content: impl Display) -> Self {
@@ -110,11 +129,26 @@ impl Fixture {
     }
 
     pub fn detect(&self, core: Option<usize>, llc: Option<Bytes>) -> Result<Host, MachineError> {
-        Host::detect_in(self.system(), &Vec::from_iter(self.cpus.clone()), core, llc, None)
+        Host::detect_in(self.system(), self, core, llc, None)
     }
 
     /// The host, which reads this tree for as long as it lives.
     pub fn host(&self, core: usize) -> Host {
         self.detect(Some(core), None).unwrap()
+    }
+}
+
+impl Cores for Fixture {
+    fn inherited(&self) -> io::Result<Vec<usize>> {
+        Ok(self.inherited.clone())
+    }
+
+    fn grantable(&self) -> io::Result<Vec<usize>> {
+        Ok(self.cpus.clone().collect())
+    }
+
+    fn visit(&self, cpu: usize) -> io::Result<Option<Identity>> {
+        let is_granted = self.cpus.contains(&cpu);
+        is_granted.then(|| (self.cpuid)(cpu)).ok_or(io::ErrorKind::InvalidInput.into())
     }
 }

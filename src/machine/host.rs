@@ -2,10 +2,13 @@
 
 use std::io;
 
-use super::cpu::{CpuId, CpuInfo};
+use super::cores::{self, Cores, RealCores};
+use super::cpu::{CpuId, Identity};
 use super::pmu::Pmu;
 use super::system::{System, format_list, parse_list};
-use super::{pages, pin, topology};
+use super::topology::{self, Caches};
+use super::warning::Warning;
+use super::{numa, pages, pin};
 use crate::record::Machine;
 use crate::terms::Bytes;
 
@@ -14,10 +17,10 @@ const ASSUMED_LINE_BYTES: usize = 64;
 /// Why nothing can be measured here.
 #[derive(Debug, thiserror::Error)]
 pub enum MachineError {
-    /// The core asked for does not exist, or is outside the affinity mask.
+    /// The core asked for does not exist, is offline or is outside the cpuset.
     #[error(
         "--core {core} is not a CPU that this process may use: the allowed range is {} \
-         (taskset, a cpuset or isolcpus can narrow it)",
+         (the others are absent, offline or outside its cpuset)",
         format_list(allowed)
     )]
     CoreNotAllowed {
@@ -31,7 +34,7 @@ pub enum MachineError {
     NoCores,
     /// Tables cannot be sized against the cache.
     #[error(
-        "the kernel reports no size for the last-level cache of CPU {0}: \
+        "the kernel reports no credible size for the last-level cache of CPU {0}: \
          give it with --llc, such as --llc 32MiB"
     )]
     UnknownLlc(usize),
@@ -52,6 +55,7 @@ impl MachineError {
 pub struct Host {
     system: System,
     core: usize,
+    cpu_id: Option<CpuId>,
     neighbours: Vec<usize>,
     llc: Bytes,
     record: Machine,
@@ -65,22 +69,31 @@ impl Host {
         llc: Option<Bytes>,
         label: Option<String>,
     ) -> Result<Self, MachineError> {
-        Self::detect_in(System::real(), &pin::allowed(), core, llc, label)
+        Self::detect_in(System::real(), &RealCores, core, llc, label)
     }
 
     pub(crate) fn detect_in(
         system: System,
-        allowed: &[usize],
+        cores: &impl Cores,
         core: Option<usize>,
         llc_override: Option<Bytes>,
         label: Option<String>,
     ) -> Result<Self, MachineError> {
-        let core = core.or_else(|| topology::default_core(&system, allowed));
-        let core = core.filter(|_| !allowed.is_empty()).ok_or(MachineError::NoCores)?;
-        if !allowed.contains(&core) {
-            return Err(MachineError::CoreNotAllowed { core, allowed: allowed.into() });
-        }
-        let found = survey(&system, core, label);
+        let inherited = cores.inherited().map_err(|_| MachineError::NoCores)?;
+        let core = core.or_else(|| cores::default_core(&system, cores, &inherited));
+        let core = core.ok_or(MachineError::NoCores)?;
+        let identity = match cores.visit(core) {
+            Ok(stated) => stated.unwrap_or_else(|| Identity::from_files(&system, core)),
+            Err(cause) => {
+                return Err(match cores.grantable() {
+                    Ok(allowed) if !allowed.contains(&core) => {
+                        MachineError::CoreNotAllowed { core, allowed }
+                    }
+                    _ => MachineError::Pin(core, cause),
+                });
+            }
+        };
+        let found = survey(&system, core, &identity, label);
         let llc = llc_override.or(found.llc_bytes).ok_or(MachineError::UnknownLlc(core))?;
         let record = Machine {
             core: Some(core),
@@ -90,13 +103,25 @@ impl Host {
         };
         let shares_llc = record.caches.last().and_then(|cache| parse_list(&cache.shared_with));
         let mut neighbours = shares_llc.unwrap_or_default();
-        neighbours.retain(|other| *other != core && allowed.contains(other));
-        Ok(Self { system, core, neighbours, llc, record })
+        let node = numa::node_of(&system, core);
+        neighbours.retain(|&other| {
+            other != core && inherited.contains(&other) && numa::node_of(&system, other) == node
+        });
+        Ok(Self { system, core, cpu_id: identity.id, neighbours, llc, record })
     }
 
     /// The machine, as a record states it.
     pub fn record(&self) -> Machine {
         self.record.clone()
+    }
+
+    /// What about the core may spoil a run, each with its fix.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warning_parts().iter().map(Warning::to_string).collect()
+    }
+
+    pub(crate) fn warning_parts(&self) -> Vec<Warning> {
+        Warning::all(&self.system, self.core, &self.record)
     }
 
     /// The CPU number that work is pinned to.
@@ -119,7 +144,7 @@ impl Host {
         pin::run_on(self.core, work).map_err(|cause| MachineError::Pin(self.core, cause))
     }
 
-    /// The other allowed CPUs that share the last level, and so allocate from the same memory.
+    /// The other allowed CPUs that share the last level and allocate from the same memory.
     pub(crate) fn neighbours(&self) -> &[usize] {
         &self.neighbours
     }
@@ -129,7 +154,7 @@ impl Host {
     }
 
     pub(crate) fn cpu_id(&self) -> Option<CpuId> {
-        CpuInfo::read(&self.system, self.core).id()
+        self.cpu_id
     }
 
     pub(crate) fn pmu(&self) -> Option<Pmu> {
@@ -140,29 +165,30 @@ impl Host {
 /// The machine as seen from its default core, for a record in which nothing is timed.
 pub fn describe(label: Option<String>) -> Machine {
     let system = System::real();
-    survey(&system, topology::default_core(&system, &pin::allowed()).unwrap_or(0), label)
+    let inherited = RealCores.inherited().unwrap_or_default();
+    let core = cores::default_core(&system, &RealCores, &inherited).unwrap_or(0);
+    let stated = RealCores.visit(core).ok().flatten();
+    survey(&system, core, &stated.unwrap_or_else(|| Identity::from_files(&system, core)), label)
 }
 
-fn survey(system: &System, core: usize, label: Option<String>) -> Machine {
-    let info = CpuInfo::read(system, core);
-    let caches = topology::caches(system, core);
-    let line_bytes = topology::line_bytes(system, core);
+fn survey(system: &System, core: usize, identity: &Identity, label: Option<String>) -> Machine {
+    let caches = Caches::of(system, core);
     Machine {
-        label: label.unwrap_or_else(|| info.name()),
-        cpu: info.name(),
+        label: label.unwrap_or_else(|| identity.name()),
+        cpu: identity.name(),
         kernel: kernel_version(system),
         core: None,
-        llc_bytes: topology::last_level(&caches),
-        line_bytes: line_bytes.unwrap_or(ASSUMED_LINE_BYTES),
-        caches,
+        llc_bytes: caches.llc,
+        line_bytes: caches.line_bytes.unwrap_or(ASSUMED_LINE_BYTES),
+        caches: caches.levels,
         llc_overridden: false,
-        line_assumed: line_bytes.is_none(),
-        cpu_id: info.id().map(|id| id.to_string()),
-        core_type: topology::core_type(system, core),
+        line_assumed: caches.line_bytes.is_none(),
+        cpu_id: identity.id.map(|id| id.to_string()),
+        core_type: cores::core_type(system, core, identity.core_type),
         huge_pages: pages::mode(system),
         governor: topology::governor(system, core),
         smt_siblings: topology::siblings(system, core),
-        virtualised: info.virtualised(),
+        virtualised: identity.virtualised,
     }
 }
 

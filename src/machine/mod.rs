@@ -2,7 +2,10 @@
 
 mod build;
 mod cgroup;
+mod cores;
 pub(crate) mod cpu;
+mod cpuid;
+mod cpuinfo;
 mod host;
 pub(crate) mod memory;
 mod mounts;
@@ -12,7 +15,8 @@ pub(crate) mod pin;
 pub(crate) mod pmu;
 mod smaps;
 pub(crate) mod system;
-mod topology;
+pub(crate) mod topology;
+pub(crate) mod warning;
 
 pub use build::{build, is_optimised};
 pub use host::{Host, MachineError, describe};

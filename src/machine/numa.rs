@@ -18,7 +18,7 @@ pub fn binding(system: &System) -> Option<Vec<usize>> {
     for allowed in [cpuset.as_deref().and_then(parse_list), policy(system)].into_iter().flatten() {
         nodes.retain(|node| allowed.contains(node));
     }
-    (nodes != all).then_some(nodes)
+    (nodes != all && !nodes.is_empty()).then_some(nodes)
 }
 
 /// The nodes of a policy such as `bind:0-1` or `bind=static:2`. The other policies fall back on any

@@ -1,96 +1,103 @@
-//! The cores and caches that sysfs describes.
+//! The CPUs and caches that sysfs describes.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
-use super::pmu::Pmu;
+use itertools::Itertools;
+
 use super::system::System;
-use crate::record::{Cache, CoreType};
+use crate::record::Cache;
 use crate::terms::Bytes;
 
-/// The kernel scales the capacity of its fastest core to 1024. Cores of one design that differ
-/// only in their top frequency stay above this.
-const LITTLE_CAPACITY: u32 = 800;
+const CPUS: &str = "/sys/devices/system/cpu";
+
+/// Firmware and hypervisors supply these sizes, and the kernel passes on whatever they say.
+pub const POSSIBLE_LLC: RangeInclusive<Bytes> = Bytes::kib(64)..=Bytes::gib(16);
+const POSSIBLE_LINE_BYTES: RangeInclusive<usize> = 16..=512;
 
 fn path(cpu: usize, file: &str) -> String {
-    format!("/sys/devices/system/cpu/cpu{cpu}/{file}")
+    format!("{CPUS}/cpu{cpu}/{file}")
 }
 
-/// The directories of the data and unified caches of `cpu`, with their levels, nearest first.
-fn data_caches(system: &System, cpu: usize) -> Vec<(u8, String)> {
-    let mut caches: Vec<_> = (system.names(path(cpu, "cache")).iter())
-        .map(|index| path(cpu, &format!("cache/{index}")))
-        .filter(|cache| system.text(format!("{cache}/type")).as_deref() != Some("Instruction"))
-        .filter_map(|cache| Some((system.value(format!("{cache}/level"))?, cache)))
-        .collect();
-    caches.sort();
-    caches
+/// The CPUs that are online, in no order. The one list of them is not used, since a container may
+/// rewrite it.
+pub fn online(system: &System) -> Vec<usize> {
+    let present =
+        system.names(CPUS).into_iter().filter_map(|name| name.strip_prefix("cpu")?.parse().ok());
+    present.filter(|&cpu| system.value(path(cpu, "online")) != Some(0)).collect()
 }
 
-/// The data and unified caches of `cpu`, nearest first.
-pub fn caches(system: &System, cpu: usize) -> Vec<Cache> {
-    let describe = |(level, cache): (u8, String)| Cache {
-        level,
-        bytes: (system.text(format!("{cache}/size")))
+/// The data and unified caches of one CPU.
+pub struct Caches {
+    /// One for each level, nearest first.
+    pub levels: Vec<Cache>,
+    /// The size that a table must exceed to be out of cache.
+    pub llc: Option<Bytes>,
+    /// The line size of the nearest cache that states one.
+    pub line_bytes: Option<usize>,
+}
+
+impl Caches {
+    pub fn of(system: &System, cpu: usize) -> Self {
+        let directories = (system.names(path(cpu, "cache")).into_iter())
+            .filter(|name| name.starts_with("index"))
+            .map(|index| path(cpu, &format!("cache/{index}")))
+            .filter(|cache| system.text(format!("{cache}/type")).as_deref() != Some("Instruction"));
+        let found = directories.map(|directory| read_cache(system, &directory)).collect_vec();
+        let all_have_levels = found.iter().all(Option::is_some);
+        let (levels, lines): (Vec<_>, Vec<_>) = (found.into_iter().flatten())
+            .sorted_by_key(|(cache, _)| (cache.level, Reverse(cache.bytes)))
+            .unique_by(|(cache, _)| cache.level)
+            .unzip();
+        let llc = last_level(&levels).filter(|_| all_have_levels);
+        Self { levels, llc, line_bytes: lines.into_iter().flatten().next() }
+    }
+}
+
+/// A cache and its line size. The kernel leaves out the file of any value that it does not know.
+fn read_cache(system: &System, directory: &str) -> Option<(Cache, Option<usize>)> {
+    let file = |name| format!("{directory}/{name}");
+    let cache = Cache {
+        level: system.value(file("level")).filter(|&level| level > 0)?,
+        bytes: (system.text(file("size")))
             .and_then(|size| parse_size::Config::new().with_binary().parse_size(size).ok())
-            .filter(|&bytes| bytes > 0)
-            .map(Bytes),
-        ways: system.value(format!("{cache}/ways_of_associativity")).filter(|&ways| ways > 0),
-        shared_with: system.text(format!("{cache}/shared_cpu_list")).unwrap_or_default(),
+            .map(Bytes)
+            .filter(|bytes| bytes.0 > 0 && bytes <= POSSIBLE_LLC.end()),
+        ways: system.value(file("ways_of_associativity")).filter(|&ways| ways > 0),
+        shared_with: system.text(file("shared_cpu_list")).unwrap_or_default(),
     };
-    data_caches(system, cpu).into_iter().map(describe).collect()
+    let line_bytes = (system.value(file("coherency_line_size")))
+        .filter(|line: &usize| line.is_power_of_two() && POSSIBLE_LINE_BYTES.contains(line));
+    Some((cache, line_bytes))
 }
 
-/// The size of the last of `caches`. A list that ends at L1 is incomplete, and an inner level
-/// never stands in for an outer one of unknown size.
-pub fn last_level(caches: &[Cache]) -> Option<Bytes> {
-    caches.last().filter(|cache| cache.level > 1)?.bytes
-}
-
-/// The line size of the nearest data cache that states one.
-pub fn line_bytes(system: &System, cpu: usize) -> Option<usize> {
-    data_caches(system, cpu).iter().find_map(|(_, cache)| {
-        system
-            .value(format!("{cache}/coherency_line_size"))
-            .filter(|line: &usize| line.is_power_of_two())
-    })
+/// A list that ends at L1 is incomplete, and an inner level never stands in for an outer one of
+/// unknown size. It does stand in for one that is smaller.
+fn last_level(levels: &[Cache]) -> Option<Bytes> {
+    let last = levels.last().filter(|cache| cache.level > 1)?.bytes?;
+    POSSIBLE_LLC.contains(&last).then(|| levels.iter().filter_map(|cache| cache.bytes).max())?
 }
 
 /// The other hardware threads of the core that `cpu` is on.
 pub fn siblings(system: &System, cpu: usize) -> Vec<usize> {
-    let mut threads = system.list(path(cpu, "topology/thread_siblings_list")).unwrap_or_default();
-    threads.retain(|&thread| thread != cpu);
-    threads
+    let threads = ["topology/core_cpus_list", "topology/thread_siblings_list"]
+        .into_iter()
+        .find_map(|file| system.list(path(cpu, file)));
+    threads.into_iter().flatten().filter(|&thread| thread != cpu).collect()
 }
 
 /// The frequency governor of `cpu`.
 pub fn governor(system: &System, cpu: usize) -> Option<String> {
-    system.text(path(cpu, "cpufreq/scaling_governor"))
+    system.text(path(cpu, "cpufreq/scaling_governor")).filter(|governor| !governor.is_empty())
 }
 
-fn capacity(system: &System, cpu: usize) -> Option<u32> {
-    system.value(path(cpu, "cpu_capacity"))
+/// The scheduler's rating of the speed of `cpu`.
+pub fn capacity(system: &System, cpu: usize) -> Option<u32> {
+    system.value(path(cpu, "cpu_capacity")).filter(|&capacity| capacity > 0)
 }
 
-/// The kind of core that `cpu` is, if the machine has more than one kind.
-pub fn core_type(system: &System, cpu: usize) -> Option<CoreType> {
-    match Pmu::of(system, cpu).as_ref().map(|pmu| pmu.name.as_str()) {
-        Some("cpu_core") => return Some(CoreType::Performance),
-        Some("cpu_atom" | "cpu_lowpower") => return Some(CoreType::Efficiency),
-        _ => {}
-    }
-    if capacity(system, cpu)? < LITTLE_CAPACITY {
-        return Some(CoreType::Efficiency);
-    }
-    let mut all = system.list("/sys/devices/system/cpu/online")?.into_iter();
-    all.any(|other| capacity(system, other).is_some_and(|capacity| capacity < LITTLE_CAPACITY))
-        .then_some(CoreType::Performance)
-}
-
-/// The first performance core that is away from CPU 0, which takes the most interrupts.
-pub fn default_core(system: &System, allowed: &[usize]) -> Option<usize> {
-    let beside_zero = siblings(system, 0);
-    allowed.iter().copied().min_by_key(|&cpu| {
-        let little = core_type(system, cpu) == Some(CoreType::Efficiency);
-        (little, cpu == 0, beside_zero.contains(&cpu), Reverse(capacity(system, cpu)))
-    })
+/// The register in which a 64-bit Arm core names its design.
+pub fn midr(system: &System, cpu: usize) -> Option<u64> {
+    let register = system.text(path(cpu, "regs/identification/midr_el1"))?;
+    u64::from_str_radix(register.strip_prefix("0x")?, 16).ok()
 }

@@ -27,6 +27,9 @@ pub enum Disturbance {
     /// The kernel had to map memory.
     #[strum(to_string = "page faults")]
     PageFaults,
+    /// A sandbox refused the calls that would show the others.
+    #[strum(to_string = "unknown causes, as the kernel refuses to account for the thread")]
+    Unaccounted,
 }
 
 /// Times `work` by the monotonic clock.
@@ -37,7 +40,8 @@ pub fn time(work: impl FnOnce()) -> Timed {
     let start = Instant::now();
     work();
     let elapsed = start.elapsed();
-    Timed { elapsed, disturbance: disturbance(before, ThreadState::now(), elapsed) }
+    let states = before.zip(ThreadState::now());
+    Timed { elapsed, disturbance: disturbance(states, pin::pinned_to(), elapsed) }
 }
 
 /// The kernel's accounts of the calling thread.
@@ -49,28 +53,36 @@ struct ThreadState {
 }
 
 impl ThreadState {
-    fn now() -> Self {
+    fn now() -> Option<Self> {
         // SAFETY: both structures are plain integers, for which zero is valid, and each call
         // writes only to the one that it is given.
-        let (usage, clock) = unsafe {
+        let (statuses, usage, clock) = unsafe {
             let (mut usage, mut clock): (libc::rusage, libc::timespec) = std::mem::zeroed();
-            libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
-            libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut clock);
-            (usage, clock)
+            let statuses = [
+                libc::getrusage(libc::RUSAGE_THREAD, &mut usage),
+                libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut clock),
+            ];
+            (statuses, usage, clock)
         };
-        Self {
+        (statuses == [0, 0]).then(|| Self {
             cpu: pin::current(),
             on_core: Duration::new(clock.tv_sec as u64, clock.tv_nsec as u32),
             faults: usage.ru_minflt + usage.ru_majflt,
-        }
+        })
     }
 }
 
 /// Preemption is judged by the time lost and not by counting switches, because a brief switch is
 /// harmless and time stolen by a hypervisor comes with none.
-fn disturbance(before: ThreadState, after: ThreadState, elapsed: Duration) -> Option<Disturbance> {
+fn disturbance(
+    states: Option<(ThreadState, ThreadState)>,
+    pinned_to: Option<usize>,
+    elapsed: Duration,
+) -> Option<Disturbance> {
+    let Some((before, after)) = states else { return Some(Disturbance::Unaccounted) };
+    let lost_its_pin = pinned_to.zip(after.cpu).is_some_and(|(pinned, now)| pinned != now);
     let lost = elapsed.saturating_sub(after.on_core.saturating_sub(before.on_core));
-    if after.cpu != before.cpu {
+    if after.cpu != before.cpu || lost_its_pin {
         Some(Disturbance::Migration)
     } else if lost > elapsed.mul_f64(TOLERATED_LOSS) {
         Some(Disturbance::Preemption)
@@ -91,7 +103,7 @@ mod tests {
             on_core: before.on_core + Duration::from_micros(micros_on_core),
             faults: before.faults + faults,
         };
-        disturbance(before, after, Duration::from_millis(10))
+        disturbance(Some((before, after)), None, Duration::from_millis(10))
     }
 
     #[test]
@@ -108,11 +120,23 @@ mod tests {
     }
 
     #[test]
+    fn a_thread_that_was_moved_between_samples_is_noticed() {
+        let state = ThreadState { cpu: Some(2), on_core: Duration::ZERO, faults: 0 };
+        let verdict = |pin| disturbance(Some((state, state)), Some(pin), Duration::ZERO);
+        assert_eq!((verdict(2), verdict(1)), (None, Some(Disturbance::Migration)));
+    }
+
+    #[test]
+    fn a_sample_without_accounts_is_not_clean() {
+        assert_eq!(disturbance(None, None, Duration::ZERO), Some(Disturbance::Unaccounted));
+    }
+
+    #[test]
     fn the_kernel_reports_real_faults_and_time_off_the_core() {
         let mut page = memmap2::MmapMut::map_anon(1).unwrap();
-        let before = ThreadState::now();
+        let before = ThreadState::now().unwrap();
         *std::hint::black_box(&mut page[0]) = 1;
-        assert!(ThreadState::now().faults > before.faults);
+        assert!(ThreadState::now().unwrap().faults > before.faults);
 
         let asleep = time(|| std::thread::sleep(Duration::from_millis(20)));
         assert!(matches!(

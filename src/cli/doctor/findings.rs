@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::LEAST_MEMORY;
+use crate::machine::Host;
 use crate::machine::memory::Budget;
 use crate::meter::clock::Timed;
 use crate::meter::counters::Counters;
-use crate::record::{Calibration, CoreType, HugePageMode, Machine, ProbePart, ProbeProof};
+use crate::record::{Calibration, HugePageMode, Machine, ProbePart, ProbeProof};
 use crate::report::text::{number, paragraph, percent};
 use crate::stats;
 use crate::terms::Bytes;
@@ -54,23 +55,16 @@ impl Finding {
     }
 }
 
-pub fn core(machine: &Machine) -> Vec<Finding> {
-    let core = machine.core.unwrap_or_default();
+pub fn core(host: &Host) -> Vec<Finding> {
+    let (core, machine) = (host.core(), host.record());
     let guest = if machine.virtualised == Some(true) { ", in a virtual machine" } else { "" };
     let text = format!("CPU {core} of {}, on Linux {}{guest}.", machine.cpu, machine.kernel);
     let mut findings = vec![Finding::ok("core", text)];
     let mut warn = |topic, text: String, fix: String| {
         findings.push(Finding::ok(topic, text).with_fix(Status::Warning, &fix));
     };
-    if machine.core_type == Some(CoreType::Efficiency) {
-        let fix = "choose a performance core with `--core`, unless this one is meant".into();
-        warn("core type", "This is an efficiency core.".into(), fix);
-    }
-    if let Some(governor) = machine.governor.as_ref().filter(|governor| *governor != "performance")
-    {
-        let text = format!("It is `{governor}`, so the clock speed may change within a run.");
-        let fix = format!("run `sudo cpupower -c {core} frequency-set -g performance`");
-        warn("governor", text, fix);
+    for warning in host.warning_parts() {
+        warn(warning.topic(), warning.problem(), warning.fix());
     }
     if !machine.smt_siblings.is_empty() {
         let siblings = machine.smt_siblings.iter().join(",");
@@ -228,8 +222,8 @@ mod tests {
     fn a_laptop_is_told_of_its_e_core_governor_and_sibling() {
         let laptop = Fixture::alder_lake().cpu_file(2..3, "cpufreq/scaling_governor", "powersave");
         let laptop = laptop.cpu_file(2..4, "topology/thread_siblings_list", "2-3");
-        assert_eq!(core(&laptop.host(1).record()).len(), 1);
-        let findings = core(&laptop.host(2).record());
+        assert_eq!(core(&laptop.host(1)).len(), 1);
+        let findings = core(&laptop.host(2));
         assert_says(&findings[1], Status::Warning, "efficiency");
         assert_says(&findings[2], Status::Warning, "cpupower -c 2");
         assert_says(&findings[3], Status::Warning, "chcpu -d 3");

@@ -3,10 +3,10 @@
 mod findings;
 
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
 
 use self::findings::{Finding, Status};
 use super::{Usage, case_flags, values};
+use crate::machine::topology::POSSIBLE_LLC;
 use crate::machine::{self, Host, MachineError, memory, pages};
 use crate::meter::calibration::Calibrator;
 use crate::meter::clock::{self, Timed};
@@ -14,8 +14,6 @@ use crate::meter::counters::Counters;
 use crate::meter::probe::{RandomLines, touched_region};
 use crate::meter::workload::Workload;
 use crate::terms::{Bytes, Mode, Pages};
-
-const LLC_RANGE: RangeInclusive<Bytes> = Bytes::kib(64)..=Bytes::gib(16);
 
 /// Places the kernels when the real size is unknown. It is never shown as the machine's.
 const STAND_IN_LLC: Bytes = Bytes::mib(32);
@@ -31,7 +29,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = case_flags::small(0..=65_535))]
     core: Option<usize>,
     /// The size of the last-level cache, if the kernel's is missing or wrong (64KiB to 16GiB)
-    #[arg(long, value_name = "SIZE", value_parser = values::size(LLC_RANGE))]
+    #[arg(long, value_name = "SIZE", value_parser = values::size(POSSIBLE_LLC))]
     llc: Option<Bytes>,
 }
 
@@ -49,7 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result<()> {
     let mut report = |finding: Finding| finding.write(out);
     let (record, budget) = (host.record(), memory::available());
-    findings::core(&record).into_iter().try_for_each(&mut report)?;
+    findings::core(host).into_iter().try_for_each(&mut report)?;
     report(findings::caches(&record, llc_known))?;
     report(findings::room(budget, llc_known.then_some(host.llc())))?;
 
