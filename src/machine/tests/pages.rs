@@ -63,13 +63,10 @@ fn the_huge_page_share_is_of_the_spans_and_not_of_their_neighbours() {
     region[..HALF].fill(1);
     let granted = share(half(0)).expect("the kernel has smaps");
 
-    // Small pages in the second half, in a mapping that the kernel then merges with the first.
-    let second = region[HALF..].as_mut_ptr().cast();
-    // SAFETY: the range is inside the region, and neither advice changes its contents.
-    let advise = |advice| unsafe { libc::madvise(second, HALF, advice) };
-    advise(libc::MADV_NOHUGEPAGE);
+    // From now on the mapping gets small pages, and keeps the huge ones that it has.
+    // SAFETY: the range is the region, and the advice does not change its contents.
+    unsafe { libc::madvise(region.as_mut_ptr().cast(), 2 * HALF, libc::MADV_NOHUGEPAGE) };
     region[HALF..].fill(1);
-    advise(libc::MADV_HUGEPAGE);
 
     assert_eq!(share(half(0)), Some(granted));
     assert_eq!(share(half(1)), Some(0.0));
