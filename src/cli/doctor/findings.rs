@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::LEAST_MEMORY;
 use crate::machine::Host;
 use crate::machine::memory::Budget;
+use crate::meter::calibration::llc::Contradiction;
 use crate::meter::clock::Timed;
 use crate::meter::counters::Counters;
 use crate::record::{Calibration, HugePageMode, Machine, ProbePart, ProbeProof};
@@ -91,6 +92,24 @@ pub fn caches(machine: &Machine, llc_known: bool) -> Finding {
         }
         Some(_) => Finding::ok("caches", format!("{text}.")),
     }
+}
+
+pub fn llc_checked(machine: &Machine, contradiction: Option<Contradiction>) -> Finding {
+    let Some(contradiction) = contradiction else {
+        return Finding::ok("last level", "Reads of twice its size go to memory, as they should.");
+    };
+    let (status, outcome) = match machine.llc_overridden {
+        true => (Status::Warning, "Runs will carry a warning"),
+        false => (Status::Missing, "Runs will be refused"),
+    };
+    Finding { status, topic: "last level", text: format!("{outcome}, since {contradiction}.") }
+}
+
+pub fn llc_unchecked() -> Finding {
+    let text = "Its size was not checked. That needs x86-64 or 64-bit Arm, and free memory of \
+                over four times the size.";
+    Finding::ok("last level", text)
+        .with_fix(Status::Warning, "compare it with the CPU's data sheet")
 }
 
 pub fn room(budget: Budget, llc: Option<Bytes>) -> Finding {

@@ -8,7 +8,7 @@ use self::findings::{Finding, Status};
 use super::{Usage, case_flags, values};
 use crate::machine::topology::POSSIBLE_LLC;
 use crate::machine::{self, Host, MachineError, memory, pages};
-use crate::meter::calibration::Calibrator;
+use crate::meter::calibration::{Calibrator, llc};
 use crate::meter::clock::{self, Timed};
 use crate::meter::counters::Counters;
 use crate::meter::probe::{RandomLines, touched_region};
@@ -63,6 +63,14 @@ fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result
         report(huge_pages(None))?;
         let finding = Finding::ok("timing", "This build is not optimised, so nothing was timed.");
         return Ok(report(finding.with_fix(Status::Missing, "build with `--release`"))?);
+    }
+    if llc_known {
+        let memory = Bytes(budget.bytes.0 / 2);
+        let outcome = llc::can_check(&record, memory).then(|| llc::check(&record, memory));
+        report(match outcome.transpose()? {
+            Some(contradiction) => findings::llc_checked(&record, contradiction),
+            None => findings::llc_unchecked(),
+        })?;
     }
     let calibrator = Calibrator::new(&record, allowed, true)?;
     let found = calibrator.found();

@@ -1,6 +1,7 @@
 //! Measures the memory system with kernels that have no table in them.
 
 mod capacity;
+pub(crate) mod llc;
 pub(crate) mod pipeline;
 
 use std::io;
@@ -12,7 +13,8 @@ use crate::machine::memory::huge_page_share;
 use crate::meter::probe::{Probe, RandomLines, self_check, touched_region};
 use crate::meter::workload::Workload;
 use crate::record::{
-    Calibration, CurvePoint, DriftPoint, Machine, ProbePart, ProbeProof, SharedCache, Translation,
+    Cache, Calibration, CurvePoint, DriftPoint, Machine, ProbePart, ProbeProof, SharedCache,
+    Translation,
 };
 use crate::stats;
 use crate::table::memory::Region;
@@ -256,7 +258,11 @@ impl Calibrator {
 /// The size of each level, nearest first: at least L1 and the last.
 fn reported_sizes(machine: &Machine) -> Vec<Bytes> {
     let llc = machine.llc_bytes.unwrap_or(USUAL_LLC);
-    let inner = machine.caches.iter().dropping_back(1).map_while(|cache| cache.bytes);
+    // A list that ends at an L2 far smaller than `--llc` lacks the last level.
+    let is_inner = |last: &Cache| last.level <= 2 && last.bytes <= Some(Bytes(llc.0 / 4));
+    let lists_last = !machine.caches.last().is_some_and(is_inner);
+    let inner =
+        machine.caches.iter().dropping_back(lists_last.into()).map_while(|cache| cache.bytes);
     let inner = inner.filter(|&bytes| bytes < llc).collect_vec();
     if inner.is_empty() { vec![USUAL_L1, llc.max(USUAL_L1)] } else { [inner, vec![llc]].concat() }
 }
@@ -269,4 +275,22 @@ fn doublings(least: usize, most: usize) -> impl Iterator<Item = usize> {
 /// Every other one of those, ending at `most`.
 fn quadruplings(least: usize, most: usize) -> impl Iterator<Item = usize> {
     doublings(least, most).filter(move |len| (most / len).ilog2().is_multiple_of(2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::fixture::Fixture;
+
+    #[test]
+    fn the_llc_flag_adds_a_hidden_level_and_replaces_a_listed_one() {
+        let sizes = |listed: &[&str], llc| {
+            let tree = Fixture::bare(1).caches(0..1, listed, 64);
+            reported_sizes(&tree.detect(None, Some(Bytes::mib(llc))).unwrap().record())
+        };
+        let three_levels = [Bytes::kib(64), Bytes::mib(1), Bytes::mib(32)];
+        assert_eq!(sizes(&["64K", "1024K"], 32), three_levels);
+        assert_eq!(sizes(&["64K", "1024K", "4096K"], 32), three_levels);
+        assert_eq!(sizes(&["64K", "1024K"], 2), [Bytes::kib(64), Bytes::mib(2)]);
+    }
 }
