@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::LEAST_MEMORY;
+use crate::machine::Host;
 use crate::machine::memory::Budget;
+use crate::meter::calibration::llc::Contradiction;
 use crate::meter::clock::Timed;
 use crate::meter::counters::Counters;
-use crate::record::{Calibration, CoreType, HugePageMode, Machine, ProbePart, ProbeProof};
+use crate::record::{Calibration, HugePageMode, Machine, ProbePart, ProbeProof};
 use crate::report::text::{number, paragraph, percent};
 use crate::stats;
 use crate::terms::Bytes;
@@ -54,23 +56,16 @@ impl Finding {
     }
 }
 
-pub fn core(machine: &Machine) -> Vec<Finding> {
-    let core = machine.core.unwrap_or_default();
+pub fn core(host: &Host) -> Vec<Finding> {
+    let (core, machine) = (host.core(), host.record());
     let guest = if machine.virtualised == Some(true) { ", in a virtual machine" } else { "" };
     let text = format!("CPU {core} of {}, on Linux {}{guest}.", machine.cpu, machine.kernel);
     let mut findings = vec![Finding::ok("core", text)];
     let mut warn = |topic, text: String, fix: String| {
         findings.push(Finding::ok(topic, text).with_fix(Status::Warning, &fix));
     };
-    if machine.core_type == Some(CoreType::Efficiency) {
-        let fix = "choose a performance core with `--core`, unless this one is meant".into();
-        warn("core type", "This is an efficiency core.".into(), fix);
-    }
-    if let Some(governor) = machine.governor.as_ref().filter(|governor| *governor != "performance")
-    {
-        let text = format!("It is `{governor}`, so the clock speed may change within a run.");
-        let fix = format!("run `sudo cpupower -c {core} frequency-set -g performance`");
-        warn("governor", text, fix);
+    for warning in host.warning_parts() {
+        warn(warning.topic(), warning.problem(), warning.fix());
     }
     if !machine.smt_siblings.is_empty() {
         let siblings = machine.smt_siblings.iter().join(",");
@@ -99,6 +94,24 @@ pub fn caches(machine: &Machine, llc_known: bool) -> Finding {
     }
 }
 
+pub fn llc_checked(machine: &Machine, contradiction: Option<Contradiction>) -> Finding {
+    let Some(contradiction) = contradiction else {
+        return Finding::ok("last level", "Reads of twice its size go to memory, as they should.");
+    };
+    let (status, outcome) = match machine.llc_overridden {
+        true => (Status::Warning, "Runs will carry a warning"),
+        false => (Status::Missing, "Runs will be refused"),
+    };
+    Finding { status, topic: "last level", text: format!("{outcome}, since {contradiction}.") }
+}
+
+pub fn llc_unchecked() -> Finding {
+    let text = "Its size was not checked. That needs x86-64 or 64-bit Arm, and free memory of \
+                over four times the size.";
+    Finding::ok("last level", text)
+        .with_fix(Status::Warning, "compare it with the CPU's data sheet")
+}
+
 pub fn room(budget: Budget, llc: Option<Bytes>) -> Finding {
     let mut text = format!("{} available, limited by {}.", budget.bytes, budget.limited_by);
     // Two rivals are alive at once, each four times the cache, or twice when memory is short.
@@ -122,16 +135,16 @@ pub fn counters(counters: &Counters) -> Vec<Finding> {
     findings
 }
 
-pub fn huge_pages(mode: Option<HugePageMode>, granted: Option<f64>) -> Finding {
+pub fn huge_pages(mode: Option<HugePageMode>, granted: Option<f64>, remedy: &str) -> Finding {
     let finding = |text: String| Finding::ok("huge pages", text);
     let walks = "so page walks will add to every table's time and misses";
     match (mode, granted) {
-        (None, _) => finding(format!("This kernel has none, {walks}."))
-            .with_fix(Status::Missing, "use a kernel built with CONFIG_TRANSPARENT_HUGEPAGE"),
-        (Some(HugePageMode::Never), _) => finding(format!("They are off, {walks}.")).with_fix(
-            Status::Missing,
-            "run `echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled`",
-        ),
+        (None, _) => {
+            finding(format!("This kernel shows none, {walks}.")).with_fix(Status::Missing, remedy)
+        }
+        (Some(HugePageMode::Never), _) => {
+            finding(format!("They are off, {walks}.")).with_fix(Status::Missing, remedy)
+        }
         (Some(mode), None) => finding(format!("The mode is `{mode}`.")),
         (Some(mode), Some(share)) => {
             let finding = finding(format!("The mode is `{mode}`; {} granted.", percent(share)));
@@ -228,8 +241,8 @@ mod tests {
     fn a_laptop_is_told_of_its_e_core_governor_and_sibling() {
         let laptop = Fixture::alder_lake().cpu_file(2..3, "cpufreq/scaling_governor", "powersave");
         let laptop = laptop.cpu_file(2..4, "topology/thread_siblings_list", "2-3");
-        assert_eq!(core(&laptop.host(1).record()).len(), 1);
-        let findings = core(&laptop.host(2).record());
+        assert_eq!(core(&laptop.host(1)).len(), 1);
+        let findings = core(&laptop.host(2));
         assert_says(&findings[1], Status::Warning, "efficiency");
         assert_says(&findings[2], Status::Warning, "cpupower -c 2");
         assert_says(&findings[3], Status::Warning, "chcpu -d 3");
@@ -256,9 +269,10 @@ mod tests {
 
     #[test]
     fn huge_pages_that_are_off_or_not_granted_get_a_fix() {
-        assert_says(&huge_pages(Some(HugePageMode::Never), None), Status::Missing, "echo madvise");
-        assert_says(&huge_pages(Some(HugePageMode::Always), Some(0.4)), Status::Warning, "40%");
-        assert_says(&huge_pages(Some(HugePageMode::Madvise), Some(1.0)), Status::Ok, "100%");
+        let finding = |mode, granted| huge_pages(Some(mode), granted, "turn them on");
+        assert_says(&finding(HugePageMode::Never, None), Status::Missing, "Fix: turn them on");
+        assert_says(&finding(HugePageMode::Always, Some(0.4)), Status::Warning, "40%");
+        assert_says(&finding(HugePageMode::Madvise, Some(1.0)), Status::Ok, "100%");
     }
 
     #[test]

@@ -1,0 +1,7 @@
+//! Real machines, as fixture trees, and what can be tried on this one.
+
+mod caches;
+mod cores;
+mod identity;
+mod memory;
+mod pages;
