@@ -13,7 +13,7 @@ fn main() -> anyhow::Result<()> {
         return Ok(());
     }
     anyhow::ensure!(is_optimised(), "this build is not optimised, so its times would mean nothing");
-    let host = Host::detect(None, None, None)?;
+    let host = Host::detect(None, None, None).unwrap_or_else(|error| give_up(error.into()));
     Ok(host.run_pinned(|| time_headlines(Some(&host)))?)
 }
 
@@ -32,9 +32,16 @@ fn time_headlines(host: Option<&Host>) {
             host.map_or_else(|| Standalone::tiny(&params), |host| Standalone::new(&params, host))
         };
         criterion.bench_function(&params.id(), |bencher| {
-            let case = case.get_or_insert_with(|| build().expect("the table is built"));
+            let case = case.get_or_insert_with(|| build().unwrap_or_else(|error| give_up(error)));
             bencher.iter_custom(|lookups| case.time(lookups).expect("the answers are right"));
         });
     }
     criterion.final_summary();
+}
+
+fn give_up(error: anyhow::Error) -> ! {
+    eprintln!(
+        "error: {error:#}\nOnly the suite takes flags: `cargo bench --bench suite -- FLAGS`."
+    );
+    std::process::exit(1)
 }

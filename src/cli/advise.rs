@@ -12,7 +12,7 @@ use crate::meter::calibration::Calibrator;
 use crate::record::{Params, Run};
 use crate::report::advice::{self, Advice, LEAST_PREDICTED_TIE, Question};
 use crate::report::text::plain;
-use crate::suite::runner::{Options, RunError, Runner, blank_record, room};
+use crate::suite::runner::{Options, RunError, Runner, blank_record, examine, room};
 use crate::suite::shortlist::Candidates;
 use crate::terms::{Bytes, Mode, Pages};
 
@@ -106,6 +106,7 @@ fn measure(question: &Question, candidates: &Candidates, args: &Args) -> anyhow:
     let (machine, memory) = (host.record(), room(&options).bytes);
     let run = Run { seed: candidates.seed, ..Run::default() };
     let mut record = blank_record(&host, None, run, Vec::new());
+    examine(&host, &mut record.run, &options)?;
 
     let calibrator =
         host.run_pinned(|| Calibrator::new(&machine, memory, true).map(|it| it.found().clone()))?;

@@ -2,6 +2,7 @@
 
 use super::{Usage, values};
 use crate::machine::Host;
+use crate::machine::topology::POSSIBLE_LLC;
 use crate::suite::DEFAULT_SEED;
 use crate::suite::runner::Options;
 use crate::terms::{Bytes, Pages};
@@ -19,7 +20,7 @@ pub(super) struct MachineFlags {
     #[arg(long, value_name = "SIZE", value_parser = values::size(Bytes::mib(192)..=Bytes::gib(65_536)))]
     max_memory: Option<Bytes>,
     /// The size of the last-level cache, 64 KiB to 16 GiB, if the kernel's is missing or wrong
-    #[arg(long, value_name = "SIZE", value_parser = values::size(Bytes::kib(64)..=Bytes::gib(16)))]
+    #[arg(long, value_name = "SIZE", value_parser = values::size(POSSIBLE_LLC))]
     pub llc: Option<Bytes>,
     /// Fail unless cache misses can be counted
     #[arg(long)]

@@ -10,14 +10,14 @@ use regex_lite::Regex;
 use super::case_flags::CaseFlags;
 use super::machine_flags::MachineFlags;
 use super::output::{Destination, write_page};
-use super::{Usage, require_optimised, values};
+use super::{Usage, is_delivered, require_optimised, values};
 use crate::machine::{self, Host};
 use crate::record::{Machine, Params, Record, Run};
 use crate::report::{terminal, verdicts};
 use crate::suite::Suite;
 use crate::suite::custom::Entrant;
 use crate::suite::grid::{with_controls, with_entrant};
-use crate::suite::runner::{Options, Runner, blank_record, this_build};
+use crate::suite::runner::{Options, Runner, blank_record, examine, this_build};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -91,6 +91,7 @@ pub(super) fn run(args: Args, custom: Option<Entrant>) -> anyhow::Result<()> {
         Some(path) => Destination::claim(path)?,
         None => Destination::unnamed(&record.run.started)?,
     };
+    examine(&host, &mut record.run, &options)?;
     measure(runner, &mut record, destination)
 }
 
@@ -150,8 +151,10 @@ fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
         );
     };
     require_optimised()?;
-    let shown = measure(Runner::new(&host, &record, options)?, &mut record, destination);
-    match record.run.pending_because.filter(|_| super::is_delivered(&shown)) {
+    let runner = Runner::new(&host, &record, options)?;
+    examine(&host, &mut record.run, &options)?;
+    let shown = measure(runner, &mut record, destination);
+    match record.run.pending_because.filter(|_| is_delivered(&shown)) {
         Some(reason) => bail!("{} cases are still pending: {reason}", record.run.pending.len()),
         None => shown,
     }

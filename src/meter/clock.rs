@@ -1,5 +1,6 @@
 //! Timing a sample, and noticing when something else got into it.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use crate::machine::pin;
@@ -42,6 +43,12 @@ pub fn time(work: impl FnOnce()) -> Timed {
     let elapsed = start.elapsed();
     let states = before.zip(ThreadState::now());
     Timed { elapsed, disturbance: disturbance(states, pin::pinned_to(), elapsed) }
+}
+
+/// A clock that runs only while the calling thread does, if the kernel will say when that is.
+pub fn on_core() -> Duration {
+    static FIRST_ASKED: LazyLock<Instant> = LazyLock::new(Instant::now);
+    ThreadState::now().map_or_else(|| FIRST_ASKED.elapsed(), |state| state.on_core)
 }
 
 /// The kernel's accounts of the calling thread.

@@ -13,6 +13,7 @@ use super::plan::{Allowance, Constraints, LEAST_MULTIPLE, Plan};
 use super::progress::Progress;
 use crate::machine::build::executable_hash;
 use crate::machine::{self, Host, MachineError, memory};
+use crate::meter::calibration::llc;
 use crate::meter::counters::Counters;
 use crate::record::layouts::HASHBROWN;
 use crate::record::{Build, Case, FORMAT_VERSION, Params, Record, Run};
@@ -24,6 +25,9 @@ const RESERVE: Bytes = Bytes::mib(160);
 
 /// The most that calibration may take unless the LLC needs more.
 const CALIBRATION: Bytes = Bytes::mib(1700);
+
+/// What a warm-up turns over when the size of the LLC is known to be wrong.
+const UNKNOWN_LLC: Bytes = Bytes::mib(32);
 
 /// A huge-page table with less than this share of them is reported.
 const ENOUGH_HUGE_PAGES: f64 = 0.9;
@@ -49,6 +53,8 @@ pub(crate) enum RunError {
     NoCounters(String),
     #[error(transparent)]
     Machine(#[from] MachineError),
+    #[error(transparent)]
+    WrongLlc(llc::Contradiction),
     #[error("cannot calibrate")]
     Calibration(#[source] io::Error),
     #[error("cannot write the record")]
@@ -80,6 +86,24 @@ pub(crate) fn blank_record(
         calibration: None,
         cases: Vec::new(),
     }
+}
+
+/// Checks the LLC's size by measurement, and warns in `run` of whatever may spoil it. A size that
+/// fails is refused, unless it is the user's own.
+pub(crate) fn examine(host: &Host, run: &mut Run, options: &Options) -> Result<(), RunError> {
+    host.warnings().iter().for_each(|warning| run.warn(warning));
+    let (machine, memory) = (host.record(), room(options).bytes);
+    match host.run_pinned(|| llc::check(&machine, memory))?.map_err(RunError::Calibration)? {
+        Some(contradiction) if !machine.llc_overridden => {
+            return Err(RunError::WrongLlc(contradiction));
+        }
+        Some(contradiction) if !run.llc_contradicted => {
+            run.llc_contradicted = true;
+            run.warn(&format!("No table counts as out of cache, because {contradiction}."));
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// A run that is known to be possible.
@@ -166,7 +190,7 @@ impl<'a> Runner<'a> {
         let progress = Progress::new(&self.plan, true);
         progress.say("checking counters");
         let counters = Counters::open(self.host);
-        counters.advice().iter().chain(&self.plan.warning).for_each(|text| progress.note(text));
+        counters.advice().iter().chain(&record.run.warnings).for_each(|text| progress.note(text));
         progress.say("calibrating");
         let (llc, quick) = (self.host.llc(), record.run.quick);
         let memory = self.memory.min(CALIBRATION.max(Bytes(8 * llc.0)));
@@ -184,8 +208,12 @@ impl<'a> Runner<'a> {
         Ok(Bench {
             effort: if quick { Effort::QUICK } else { Effort::USUAL },
             llc,
-            // A neighbour that held some of the cache during calibration may give it back.
-            usable_llc: effective.map_or(llc, |effective| llc.min(Bytes(2 * effective.0))),
+            usable_llc: match effective {
+                _ if record.run.llc_contradicted => llc.max(UNKNOWN_LLC),
+                // A neighbour that held some of the cache during calibration may give it back.
+                Some(effective) => llc.min(Bytes(2 * effective.0)),
+                None => llc,
+            },
             line_bytes: self.host.line_bytes(),
             spare_cores: self.host.neighbours().to_vec(),
             counters,

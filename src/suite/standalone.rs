@@ -9,7 +9,7 @@ use super::blueprint::{Blueprint, Context, Life};
 use super::catalogue::headlines;
 use super::churning::Churning;
 use super::plan::Plan;
-use super::runner::{Options, constraints};
+use super::runner::{Options, constraints, examine};
 use super::specimen::Specimen;
 use super::trial::Stream;
 use crate::machine::Host;
@@ -37,11 +37,13 @@ impl Standalone {
     /// of its flag.
     ///
     /// # Errors
-    /// If the case is invalid, a parameter has no bearing on it, or its table does not fit in memory.
+    /// If the case is invalid, a parameter has no bearing on it, its table does not fit in memory,
+    /// or the kernel's size for the LLC is found to be wrong.
     pub fn new(params: &Params, host: &Host) -> anyhow::Result<Self> {
         let params = completed(params)?;
-        let constraints =
-            constraints(host, &Run { seed: DEFAULT_SEED, ..Run::default() }, &Options::default());
+        let (mut run, options) = (Run { seed: DEFAULT_SEED, ..Run::default() }, Options::default());
+        examine(host, &mut run, &options)?;
+        let constraints = constraints(host, &run, &options);
         let plan = Plan::new(std::slice::from_ref(&params), &constraints);
         match plan.obstacle() {
             Some(reason) => bail!("{reason}"),

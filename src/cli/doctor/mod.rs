@@ -5,7 +5,7 @@ mod findings;
 use std::io::{self, Write};
 
 use self::findings::{Finding, Status};
-use super::{Usage, case_flags, values};
+use super::{Usage, values};
 use crate::machine::topology::POSSIBLE_LLC;
 use crate::machine::{self, Host, MachineError, memory, pages};
 use crate::meter::calibration::{Calibrator, llc};
@@ -26,7 +26,7 @@ const LEAST_MEMORY: Bytes = Bytes::mib(32);
 #[command(allow_negative_numbers = true)]
 pub struct Args {
     /// The CPU to examine [default: the one that `run` would choose]
-    #[arg(long, value_name = "N", value_parser = case_flags::small(0..=65_535))]
+    #[arg(long, value_name = "N", value_parser = values::small(0..=65_535))]
     core: Option<usize>,
     /// The size of the last-level cache, if the kernel's is missing or wrong (64KiB to 16GiB)
     #[arg(long, value_name = "SIZE", value_parser = values::size(POSSIBLE_LLC))]
