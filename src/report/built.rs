@@ -32,10 +32,9 @@ pub(crate) fn instead(case: &Case, name: &str) -> Option<String> {
             })
         }
         "size" => {
-            let (size, width) = (asked.size?.0 as f64, asked.width? as f64);
-            known(table.load.map(|load| table.keys as f64 / load * width), &|bytes| {
-                ((bytes / size - 1.0).abs() > SIZE_GAP)
-                    .then(|| Bytes(bytes.round() as u64).to_string())
+            let asked = asked.size?.0 as f64;
+            known(size(case).map(|bytes| bytes.0 as f64), &|bytes| {
+                ((bytes / asked - 1.0).abs() > SIZE_GAP).then(|| Bytes(bytes as u64).to_string())
             })
         }
         "pages" => {
@@ -51,6 +50,18 @@ pub(crate) fn instead(case: &Case, name: &str) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// The bytes of all the table's slots.
+fn size(case: &Case) -> Option<Bytes> {
+    let table = case.table.as_ref()?;
+    Some(Bytes(((table.keys as f64 / table.load?).round() * case.params.width? as f64) as u64))
+}
+
+/// The least and the greatest size among `cases`, if they have more than one.
+pub(crate) fn size_range<'a>(cases: impl Iterator<Item = &'a Case>) -> Option<String> {
+    let (least, most) = cases.filter_map(size).minmax().into_option()?;
+    (least < most).then(|| format!("{least} to {most}"))
 }
 
 /// The parameters that one of `cases` did not keep to.

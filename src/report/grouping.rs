@@ -54,9 +54,10 @@ impl<'a> Group<'a> {
     pub fn new(mut rows: Vec<Row<'a>>) -> Self {
         let swept =
             names(&rows).filter(|name| values(&rows, name).unique().count() > 1).collect_vec();
+        // Sizes are wide and differ little, so unless they are swept the heading gives their range.
+        let differs = |name| name != "size" && !as_built(&rows, name).all_equal();
         let varying =
-            names(&rows).filter(|name| swept.contains(name) || !as_built(&rows, name).all_equal());
-        let varying = varying.collect_vec();
+            names(&rows).filter(|name| swept.contains(name) || differs(name)).collect_vec();
         let order = swept.iter().sorted_by_key(|&&name| match name {
             "op" | "size" | "mix" | "skew" => 0,
             "absent" => 1,
@@ -80,7 +81,9 @@ impl<'a> Group<'a> {
         let constant = names(&self.rows).filter(|name| !self.varying.contains(name));
         let field = |name| {
             let asked = || Some(values(&self.rows, name).next()??.to_owned());
-            Some(phrase(name, &as_built(&self.rows, name).next().flatten().or_else(asked)?))
+            let had = as_built(&self.rows, name).flatten().next();
+            let range = || built::size_range(self.cases()).filter(|_| name == "size");
+            Some(phrase(name, &had.map(|had| range().unwrap_or(had)).or_else(asked)?))
         };
         constant.filter_map(field).join(", ")
     }

@@ -60,10 +60,10 @@ impl<'a> Results<'a> {
         self.designs(params).iter().copied().find(|case| layout(case) == name)
     }
 
-    /// Whether the table of `case` is smaller than the LLC. `None` if the record cannot tell.
+    /// Whether the table of `case` is no larger than the LLC. `None` if the record cannot tell.
     pub fn in_cache(&self, case: &Case) -> Option<bool> {
         let small = match &case.table {
-            Some(table) => table.llc_ratio? < 1.0,
+            Some(table) => table.llc_ratio? <= 1.0,
             None => case.params.size.is_some(),
         };
         (small || !self.record.run.llc_contradicted).then_some(small)
