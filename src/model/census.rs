@@ -21,6 +21,8 @@ pub(super) struct Plan {
     pub design: Design,
     pub keys: u64,
     pub bytes: Bytes,
+    /// Those bytes rounded up to whole pages.
+    pub footprint: Bytes,
 }
 
 impl Plan {
@@ -38,7 +40,7 @@ impl Plan {
         // In binary, 0.29 of 100 is just under 29.
         let keys = (load * design.slots as f64 + 1e-7) as u64;
         require(keys > 0, format_args!("load {load} of {} slots is not one key", design.slots))?;
-        Ok(Self { design, keys, bytes })
+        Ok(Self { design, keys, bytes, footprint: design.footprint()? })
     }
 
     pub fn table(&self, seed: u64) -> Result<Table, ModelError> {

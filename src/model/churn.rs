@@ -78,7 +78,7 @@ impl ChurnModel {
     pub fn estimate(&self, runs: Runs, mixes: &[f64]) -> Result<Vec<Case>, ModelError> {
         mixes.iter().try_for_each(|&mix| within("mix", mix, MIXES))?;
         let plan = self.plan()?;
-        let mut samples = runs.samples(plan.bytes, |seed| replay(&plan, seed))?;
+        let mut samples = runs.samples(plan.footprint, |seed| replay(&plan, seed))?;
         let case = |&mix: &f64| {
             for sample in &mut samples {
                 for (metric, mix) in STANDARD_MIXES.into_iter().chain([(Metric::OpCost, mix)]) {

@@ -74,7 +74,7 @@ impl LineModel {
     /// If a field is out of range, or memory is refused.
     pub fn estimate(&self, runs: Runs) -> Result<Case, ModelError> {
         let plans = self.plans()?;
-        let bytes = plans.iter().map(|plan| plan.bytes).max().unwrap_or_default();
+        let bytes = plans.iter().map(|plan| plan.footprint).max().unwrap_or_default();
         Ok(summarise(self.params(), &runs.samples(bytes, |seed| self.sample(&plans, seed))?))
     }
 

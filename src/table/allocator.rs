@@ -5,7 +5,8 @@ use std::ptr::NonNull;
 
 use allocator_api2::alloc::{AllocError, Allocator, Layout};
 
-use super::memory::{LINE_ALIGNMENT, Region};
+use super::memory::Region;
+use super::paging::LINE_ALIGNMENT;
 use crate::terms::Pages;
 
 /// Grants one allocation, which lasts as long as the allocator.

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::hash::KeyHasher;
+use super::paging::PageSizes;
 use super::shape::{Shape, key_bytes};
 use super::{Kick, Layout, TableError};
 use crate::terms::{Bytes, Filter, InsertRule, Pages, TagSource};
@@ -91,15 +92,29 @@ impl Design {
 
     /// The bytes of an entry that are not its key.
     pub fn value_bytes(&self) -> usize {
-        self.width - key_bytes(self.width)
+        self.width.saturating_sub(key_bytes(self.width))
     }
 
-    /// The memory that the table takes while its overflow block is empty.
+    /// The size of the table's arrays while its overflow block is empty. Each array of 64 KiB or
+    /// more is also rounded up to whole pages, which this leaves out.
     ///
     /// # Errors
     /// If a field is out of range.
     pub fn bytes(&self) -> Result<Bytes, TableError> {
-        Ok(Bytes(self.layout.bytes(self, self.shape()?) as u64))
+        Ok(self.layout.arrays(self, self.shape()?).into_iter().map(|len| Bytes(len as u64)).sum())
+    }
+
+    /// The most memory, and address space, that the table can take while its overflow block is
+    /// empty: the sum of [`super::Region::footprint`] over its arrays.
+    pub(crate) fn footprint(&self) -> Result<Bytes, TableError> {
+        self.footprint_on(PageSizes::of_this_kernel())
+    }
+
+    pub(super) fn footprint_on(&self, sizes: PageSizes) -> Result<Bytes, TableError> {
+        // Even an empty overflow block has the one slot that is kept for key 0.
+        let overflow = self.layout.features().buckets.then_some(self.width);
+        let arrays = self.layout.arrays(self, self.shape()?).into_iter().chain(overflow);
+        Ok(arrays.map(|len| sizes.footprint(len, self.pages)).sum())
     }
 
     pub(super) fn shape(&self) -> Result<Shape, TableError> {

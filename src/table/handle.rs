@@ -176,8 +176,8 @@ impl Table {
     /// If `values` is not [`Design::value_bytes`] long for each key.
     pub fn insert_batch(&mut self, keys: &[u64], values: &[u8]) -> Result<(), BatchError> {
         assert_eq!(
-            values.len(),
-            keys.len() * self.design.value_bytes(),
+            Some(values.len()),
+            keys.len().checked_mul(self.design.value_bytes()),
             "each key needs one value"
         );
         let too_wide = keys.iter().position(|&key| key > self.largest_key);

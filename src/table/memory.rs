@@ -1,28 +1,14 @@
 //! Zeroed, line-aligned memory with a chosen page size.
 
+use std::io;
 use std::ops::{Deref, DerefMut};
-use std::sync::LazyLock;
-use std::{fs, io};
 
 use memmap2::{Advice, MmapMut};
 
-use crate::terms::{Array, Pages};
-
-/// The widest line in use. Every region starts on one.
-pub(super) const LINE_ALIGNMENT: usize = 128;
-
-/// Under this size a region comes from the heap, where AddressSanitizer sees its end, and where the
-/// models' many small tables cost no system calls.
-const SMALLEST_MAPPING: usize = 64 << 10;
+use super::paging::{Backing, LINE_ALIGNMENT, PageSizes};
+use crate::terms::{Array, Bytes, Pages};
 
 const SMALLEST_PAGE: usize = 4 << 10;
-
-static HUGE_PAGE_BYTES: LazyLock<usize> = LazyLock::new(|| {
-    fs::read_to_string("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size")
-        .ok()
-        .and_then(|text| text.trim().parse().ok())
-        .unwrap_or(2 << 20)
-});
 
 /// An owned run of zeroed bytes that starts on a cache line.
 pub struct Region {
@@ -40,29 +26,44 @@ unsafe impl Sync for Region {}
 impl Region {
     /// Allocates `len` bytes, whose pages are faulted in on first touch.
     pub(crate) fn new(len: usize, pages: Pages) -> io::Result<Self> {
-        if len < SMALLEST_MAPPING {
-            // SAFETY: the layout is never empty.
-            let start = unsafe { std::alloc::alloc_zeroed(heap_layout(len)) };
-            let start = std::ptr::NonNull::new(start).ok_or(io::ErrorKind::OutOfMemory)?;
-            return Ok(Self { start, len, mapping: None });
-        }
-        let (alignment, advice) = match pages {
-            Pages::Huge => (*HUGE_PAGE_BYTES, Advice::HugePage),
-            Pages::Small => (LINE_ALIGNMENT, Advice::NoHugePage),
+        let backing = PageSizes::of_this_kernel().backing(len, pages);
+        let region = match backing.ok_or(io::ErrorKind::OutOfMemory)? {
+            Backing::Heap => {
+                // SAFETY: the layout is never empty.
+                let start = unsafe { std::alloc::alloc_zeroed(heap_layout(len)) };
+                let start = std::ptr::NonNull::new(start).ok_or(io::ErrorKind::OutOfMemory)?;
+                Self { start, len, mapping: None }
+            }
+            Backing::Mapping { len: mapped, alignment, pages } => {
+                let mut mapping = MmapMut::map_anon(mapped)?;
+                // A kernel without huge pages refuses the advice. The record holds the share granted.
+                let _ = mapping.advise(match pages {
+                    Pages::Huge => Advice::HugePage,
+                    Pages::Small => Advice::NoHugePage,
+                });
+                let skipped = mapping.as_ptr().align_offset(alignment);
+                // Slicing checks that the region is inside the mapping, however that was sized.
+                let start = std::ptr::NonNull::from(&mut mapping[skipped..][..len]).cast();
+                Self { start, len, mapping: Some(mapping) }
+            }
         };
-        let mut mapping = MmapMut::map_anon(len.next_multiple_of(alignment) + alignment)?;
-        // A kernel without huge pages refuses the advice. The record holds the share granted.
-        let _ = mapping.advise(advice);
-        let skipped = mapping.as_ptr().align_offset(alignment);
-        let start = std::ptr::NonNull::from(&mut mapping[skipped..]).cast();
-        Ok(Self { start, len, mapping: Some(mapping) })
+        #[cfg(test)]
+        tally::add(&region);
+        Ok(region)
+    }
+
+    /// The most memory, and address space, that a region of `len` bytes can take. It is `u64::MAX`
+    /// for a length that no address space could hold.
+    #[allow(dead_code)]
+    pub(crate) fn footprint(len: usize, pages: Pages) -> Bytes {
+        PageSizes::of_this_kernel().footprint(len, pages)
     }
 
     /// Allocates `len` bytes and faults them in. An untouched page would read as the kernel's one
     /// shared page of zeros, which is always cached.
     ///
     /// # Errors
-    /// If the memory is refused.
+    /// If the memory is refused, or `len` is more than an address space holds.
     pub fn resident(len: usize, pages: Pages) -> io::Result<Self> {
         let mut region = Self::new(len, pages)?;
         if region.mapping.is_some() {
@@ -172,4 +173,37 @@ pub fn prefetch(address: *const u8) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+#[cfg(test)]
+pub(super) use tally::allocated_by;
+
+/// Lets tests see every region that is made, whether or not its owner reports it.
+#[cfg(test)]
+mod tally {
+    use std::cell::Cell;
+
+    use super::Region;
+
+    #[derive(Clone, Copy, Default)]
+    pub struct Allocated {
+        /// The lengths of the regions.
+        pub asked: u64,
+        /// The same, but for a mapped region the length of its mapping.
+        pub taken: u64,
+    }
+
+    thread_local!(static SO_FAR: Cell<Allocated> = Cell::default());
+
+    pub fn add(region: &Region) {
+        let Allocated { asked, taken } = SO_FAR.get();
+        let whole = region.mapping.as_ref().map_or(region.len, |mapping| mapping.len());
+        SO_FAR.set(Allocated { asked: asked + region.len as u64, taken: taken + whole as u64 });
+    }
+
+    pub fn allocated_by<T>(work: impl FnOnce() -> T) -> Allocated {
+        SO_FAR.take();
+        work();
+        SO_FAR.take()
+    }
 }

@@ -137,8 +137,8 @@ impl Probing {
 impl Structure for Probing {
     const FEATURES: Features = Features { buckets: false, tag_bits: false, filter: Filter::None };
 
-    fn bytes(_: &Design, shape: Shape) -> usize {
-        (shape.slots() + 1) * shape.width
+    fn arrays(_: &Design, shape: Shape) -> Vec<usize> {
+        vec![(shape.slots() + 1) * shape.width]
     }
 
     fn new(design: &Design, shape: Shape) -> io::Result<Self> {

@@ -27,8 +27,8 @@ macro_rules! layouts {
                 match self { $(Self::$name => <$structure>::FEATURES,)* }
             }
 
-            pub(super) fn bytes(self, design: &Design, shape: Shape) -> usize {
-                match self { $(Self::$name => <$structure>::bytes(design, shape),)* }
+            pub(super) fn arrays(self, design: &Design, shape: Shape) -> Vec<usize> {
+                match self { $(Self::$name => <$structure>::arrays(design, shape),)* }
             }
         }
 
@@ -126,8 +126,8 @@ pub(super) enum Lookahead {
 pub(super) trait Structure: Sized + Send + Sync + 'static {
     const FEATURES: Features;
 
-    /// What `new` allocates.
-    fn bytes(design: &Design, shape: Shape) -> usize;
+    /// The length of each array that `new` allocates, the overflow block aside.
+    fn arrays(design: &Design, shape: Shape) -> Vec<usize>;
 
     fn new(design: &Design, shape: Shape) -> io::Result<Self>;
 

@@ -152,9 +152,10 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
         filter: if L::HOLDS_FILTER { Filter::Byte } else { Filter::None },
     };
 
-    fn bytes(design: &Design, shape: Shape) -> usize {
+    fn arrays(design: &Design, shape: Shape) -> Vec<usize> {
         let sizes = L::sizes(shape);
-        sizes.tags + sizes.entries + Away::bytes(shape) + Marks::bytes(shape, design.kick.policy())
+        let marks = Marks::bytes(shape, design.kick.policy());
+        vec![sizes.tags, sizes.entries, Away::bytes(shape), marks]
     }
 
     fn new(design: &Design, shape: Shape) -> io::Result<Self> {
