@@ -3,14 +3,25 @@
 use super::{Design, Layout};
 use crate::terms::{Bytes, InsertRule};
 
-/// The slots that hashbrown allocates for `keys`: a power of two, at most seven eighths full.
+/// The control bytes that hashbrown matches at a time. It allocates this many beyond its last slot.
+const HASHBROWN_GROUP: usize = if cfg!(target_arch = "x86_64") { 16 } else { 8 };
+
+/// The slots that hashbrown allocates for `keys`: a power of two, at most seven eighths full. It is
+/// `usize::MAX` if they cannot be counted.
 pub(crate) fn hashbrown_slots(keys: usize) -> usize {
-    (keys * 8 / 7).next_power_of_two().max(16)
+    let slots = keys.checked_mul(8).map(|eighths| (eighths / 7).max(keys + 1).next_power_of_two());
+    slots.map_or(usize::MAX, |slots| slots.max(4))
 }
 
-/// The memory that hashbrown takes for `keys`: an entry and a control byte a slot.
+/// The memory that hashbrown takes for one key or more: an entry and a control byte per slot, and
+/// one more group of control bytes.
 pub(crate) fn hashbrown_bytes(width: usize, keys: usize) -> Bytes {
-    Bytes((hashbrown_slots(keys) * (width + 1)) as u64)
+    Bytes(budget(width, keys).saturating_add(HASHBROWN_GROUP) as u64)
+}
+
+/// The part of hashbrown's memory that is the same on every CPU, so that `auto` is too.
+fn budget(width: usize, keys: usize) -> usize {
+    hashbrown_slots(keys).saturating_mul(width.saturating_add(1))
 }
 
 const LINE_BYTES: usize = 64;
@@ -45,13 +56,18 @@ const COMPACT: Candidate = Candidate {
 
 impl Design {
     /// A fast design for `keys` entries of `width` bytes when a share `absent` of lookups fail.
-    /// From a thousand keys up it takes no more memory than hashbrown would.
+    /// From a thousand keys up its arrays are no larger than hashbrown's, before either is rounded
+    /// up to whole pages.
+    ///
+    /// A share outside 0 to 1 counts as the nearer end, and NaN as a half. If no table can have
+    /// that width or hold that many keys, [`super::Table::new`] refuses the design.
     pub fn auto(width: usize, absent: f64, keys: usize) -> Self {
+        let absent = if absent.is_nan() { 0.5 } else { absent };
         let slots_within_budget = |candidate: &Candidate| {
             let bucket_bytes = candidate.design(width, 1).bytes().map_or(u64::MAX, |bytes| bytes.0);
-            let affordable = (hashbrown_bytes(width, keys).0 / bucket_bytes) as usize;
+            let affordable = budget(width, keys) / bucket_bytes as usize;
             let wanted = (keys as f64 / candidate.best_load) as usize / candidate.bucket + 1;
-            affordable.min(wanted) * candidate.bucket
+            affordable.min(wanted).min(Self::SLOTS.end() / candidate.bucket) * candidate.bucket
         };
         let fits = |candidate: &Candidate| {
             keys as f64 <= candidate.highest_load * slots_within_budget(candidate) as f64
@@ -60,7 +76,7 @@ impl Design {
             Some(candidate) if keys >= FEWEST_KEYS => {
                 candidate.design(width, slots_within_budget(&candidate))
             }
-            _ => COMPACT.design(width, 2 * keys.max(1)),
+            _ => COMPACT.design(width, keys.max(1).saturating_mul(2)),
         }
     }
 }
@@ -70,7 +86,7 @@ const FEWEST_KEYS: usize = 1000;
 
 /// The designs that beat `COMPACT` if there is memory for them, best first.
 fn preferred(width: usize, absent: f64, keys: usize) -> Vec<Candidate> {
-    let out_of_cache = (keys * width) as u64 > CACHED.0;
+    let out_of_cache = keys.saturating_mul(width) as u64 > CACHED.0;
     let small = Candidate { bucket: 7, best_load: 0.7, highest_load: 0.8, ..COMPACT };
     let mut candidates = Vec::new();
     if out_of_cache && absent <= FEW_ABSENT && [4, 8, 16].contains(&width) {
@@ -93,7 +109,7 @@ fn preferred(width: usize, absent: f64, keys: usize) -> Vec<Candidate> {
     }
     if absent >= MOSTLY_ABSENT {
         // False matches are most of a miss's cost, and fewer or wider tags make them rarer.
-        if 3 * keys as u64 <= CACHED.0 {
+        if keys as u64 <= CACHED.0 / 3 {
             candidates.push(Candidate { tag_bits: 16, highest_load: 0.9, ..small });
         }
         candidates.push(Candidate { highest_load: 0.9, ..small });
@@ -116,14 +132,63 @@ impl Candidate {
 
 #[cfg(test)]
 mod tests {
+    use hashbrown::HashTable;
     use itertools::iproduct;
 
     use super::*;
-    use crate::table::Table;
+    use crate::table::allocator::RegionAllocator;
+    use crate::table::memory::allocated_by;
+    use crate::table::{Table, TableError};
+    use crate::terms::Pages;
+
+    /// The slots and bytes of a real hashbrown table with room for `keys`.
+    fn real_hashbrown<const WIDTH: usize>(keys: usize) -> (usize, Bytes) {
+        let allocator = RegionAllocator::new(Pages::Small);
+        let mut slots = 0;
+        let allocated = allocated_by(|| {
+            slots = HashTable::<[u8; WIDTH], _>::with_capacity_in(keys, allocator).num_buckets();
+        });
+        (slots, Bytes(allocated.asked))
+    }
+
+    type Measure = fn(usize) -> (usize, Bytes);
+
+    const REAL_HASHBROWNS: [(usize, Measure); 6] = [
+        (4, real_hashbrown::<4>),
+        (8, real_hashbrown::<8>),
+        (12, real_hashbrown::<12>),
+        (16, real_hashbrown::<16>),
+        (36, real_hashbrown::<36>),
+        (256, real_hashbrown::<256>),
+    ];
 
     #[test]
-    fn auto_stays_within_hashbrowns_bytes() {
-        let key_counts = [1000, 1792, 1793, 100_000, 7 << 20, (7 << 20) + 1, 20_000_000, 7 << 27];
+    fn the_formula_gives_what_hashbrown_allocates() {
+        let key_counts = (1..=120).chain([1792, 1793, 7 << 12, (7 << 12) + 1]);
+        for ((width, real), keys) in iproduct!(REAL_HASHBROWNS, key_counts) {
+            let formula = (hashbrown_slots(keys), hashbrown_bytes(width, keys));
+            assert_eq!(formula, real(keys), "{keys} keys of width {width}");
+        }
+    }
+
+    #[test]
+    fn auto_allocates_no_more_than_hashbrown_does() {
+        // The last is out of cache at every width, so that the layouts for large tables are chosen.
+        let key_counts = |width| [1000, 1792, 1793, 7 << 12, CACHED.0 as usize / width + 1];
+        for ((width, real), absent) in iproduct!(REAL_HASHBROWNS, [0.0, 0.5, 1.0]) {
+            for keys in key_counts(width) {
+                let design = Design { pages: Pages::Small, ..Design::auto(width, absent, keys) };
+                let allocated = allocated_by(|| Table::new(&design).unwrap());
+                // Only the slot that is kept for key 0 lies outside the budget.
+                assert!(allocated.asked - width as u64 <= real(keys).1.0, "{keys} in {design:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn auto_keeps_to_the_formula_at_sizes_too_large_to_build_here() {
+        let key_counts =
+            [100_000, 7 << 20, (7 << 20) + 1, 20_000_000, 7 << 27, 3_000_000_000, 3_790_000_000];
         for (width, absent, keys) in iproduct!((4..=256).step_by(4), [0.0, 0.5, 1.0], key_counts) {
             let design = Design::auto(width, absent, keys);
             assert!(
@@ -135,6 +200,24 @@ mod tests {
     }
 
     #[test]
+    fn an_impossible_request_gives_a_design_that_is_refused() {
+        let too_many = [1 << 32, 1 << 61, (1 << 61) + 1000, (1 << 63) + 5, usize::MAX];
+        let requests = iproduct!([4, 16, 256, usize::MAX], too_many)
+            .chain(iproduct!([0, 3, 260, 1 << 62, usize::MAX], [0, 5000]));
+        for ((width, keys), absent) in iproduct!(requests, [0.0, 1.0, f64::NAN]) {
+            let refusal = Design::auto(width, absent, keys).bytes();
+            assert!(matches!(refusal, Err(TableError::OutOfRange { .. })), "{width} {keys}");
+        }
+        assert_eq!(hashbrown_bytes(256, usize::MAX), Bytes(u64::MAX));
+    }
+
+    #[test]
+    fn a_share_that_is_not_one_has_a_stated_meaning() {
+        let auto = |absent| Design::auto(8, absent, 1 << 20);
+        assert_eq!([-1.0, f64::NAN, f64::INFINITY].map(auto), [0.0, 0.5, 1.0].map(auto));
+    }
+
+    #[test]
     fn auto_holds_its_keys_when_hashbrown_would_be_at_its_fullest() {
         for (width, absent, keys, seed) in
             iproduct!([4, 8, 64], [0.0, 1.0], [0, 1, 14, 112, 1792], 0..10)
@@ -142,7 +225,9 @@ mod tests {
             let design = Design { seed, ..Design::auto(width, absent, keys) };
             let values = vec![0; keys * design.value_bytes()];
             let keys: Vec<u64> = (0..keys as u64).collect();
-            Table::new(&design).unwrap().insert_batch(&keys, &values).unwrap();
+            let mut table = Table::new(&design).unwrap();
+            table.insert_batch(&keys, &values).unwrap();
+            assert!(keys.iter().all(|&key| table.get(key).is_some()), "{design:?}");
         }
     }
 }
