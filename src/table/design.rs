@@ -2,7 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-use super::hash::KeyHasher;
 use super::paging::PageSizes;
 use super::shape::{Shape, key_bytes};
 use super::{Kick, Layout, TableError};
@@ -134,22 +133,6 @@ impl Design {
         if !self.width.is_multiple_of(4) {
             return Err(TableError::UnalignedWidth(self.width));
         }
-        let features = self.layout.features();
-        let bucket = if features.buckets { self.bucket } else { 1 };
-        let buckets = self.slots.div_ceil(bucket);
-        Ok(Shape {
-            key_bytes: key_bytes(self.width),
-            width: self.width,
-            bucket,
-            tag_bits: self.tag_bits,
-            tag_rotation: match self.tag_source {
-                TagSource::Independent => 0,
-                TagSource::IndexBits => 32,
-                TagSource::BelowIndex => 32 + buckets.next_power_of_two().ilog2(),
-            },
-            filter: self.filter.unwrap_or(features.filter),
-            buckets,
-            hasher: KeyHasher::new(self.seed),
-        })
+        Ok(Shape::of(self))
     }
 }

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use memmap2::{Advice, MmapMut};
 
+use super::observe::Observer;
 use super::paging::{Backing, LINE_ALIGNMENT, PageSizes};
 use crate::terms::{Array, Bytes, Pages};
 
@@ -173,6 +174,31 @@ pub fn prefetch(address: *const u8) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+/// The smallest line in use, and so the step that prefetches every line of a range.
+pub(super) const PREFETCH_STEP: usize = 64;
+
+/// Prefetches every line of `bytes`. Those that are `aligned` to their length need no prefetch for
+/// a straddled end.
+#[inline(always)]
+pub(super) fn prefetch_all(bytes: &[u8], aligned: bool, observer: &mut impl Observer) {
+    observer.touch(bytes);
+    prefetch_lines(bytes.as_ptr(), bytes.len(), aligned);
+}
+
+/// The same for the `len` bytes at `start`, which need not exist.
+#[inline(always)]
+pub(super) fn prefetch_lines(start: *const u8, len: usize, aligned: bool) {
+    prefetch(start);
+    if !aligned || len > PREFETCH_STEP {
+        prefetch(start.wrapping_add(len - 1));
+        let mut offset = PREFETCH_STEP;
+        while offset + if aligned { PREFETCH_STEP } else { 0 } < len {
+            prefetch(start.wrapping_add(offset));
+            offset += PREFETCH_STEP;
+        }
+    }
 }
 
 #[cfg(test)]

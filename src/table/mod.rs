@@ -27,6 +27,7 @@ mod size_tests;
 mod store;
 #[cfg(test)]
 mod tests;
+mod view;
 
 pub use design::{Design, KickLimit};
 pub use error::{BatchError, InsertError, TableError};

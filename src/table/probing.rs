@@ -5,11 +5,10 @@ use std::ops::Range;
 
 use super::hash::Hashed;
 use super::layout::inline::EMPTY_KEY;
-use super::memory::{Region, Span};
+use super::memory::{PREFETCH_STEP, Region, Span, prefetch_all};
 use super::observe::{Event, Observer, Unobserved, addresses};
 use super::registry::{Features, Lookahead, Structure, Visitor, pins};
 use super::shape::{ANY, Shape};
-use super::store::{PREFETCH_STEP, prefetch_all};
 use super::{Design, InsertError, Residence};
 use crate::terms::{Array, Filter, Pages};
 
@@ -33,7 +32,7 @@ impl Probing {
 
     pub fn with_slots(shape: Shape, slots: usize, pages: Pages) -> io::Result<Self> {
         let entries = Region::resident((slots + 1) * shape.width, pages)?;
-        let shape = Shape { bucket: 1, buckets: slots, ..shape };
+        let shape = shape.with_single_slots(slots);
         Ok(Self { shape, pages, entries, len: 0, holds_empty_key: false, reach: EMPTY_KEY })
     }
 
@@ -51,7 +50,7 @@ impl Probing {
 
     /// Makes room for one more key at a load of at most a half, where a search takes about a line.
     pub fn reserve(&mut self) -> io::Result<()> {
-        if (self.used() + 1) * 2 <= self.shape.buckets {
+        if (self.used() + 1) * 2 <= self.shape.buckets() {
             return Ok(());
         }
         let mut larger = Self::with_slots(self.shape, (self.used() * 3).max(8), self.pages)?;
@@ -72,12 +71,12 @@ impl Probing {
     /// Not the bits that chose a first bucket, by which overflow keys cluster.
     #[inline(always)]
     fn home(&self, key: Hashed) -> usize {
-        key.pick(0, self.shape.buckets)
+        key.pick(0, self.shape.buckets())
     }
 
     #[inline(always)]
     fn after(&self, slot: usize) -> usize {
-        if slot + 1 == self.shape.buckets { 0 } else { slot + 1 }
+        if slot + 1 == self.shape.buckets() { 0 } else { slot + 1 }
     }
 
     #[inline(always)]
@@ -110,9 +109,9 @@ impl Probing {
     ) -> Result<usize, usize> {
         if key.key == EMPTY_KEY {
             return if self.holds_empty_key {
-                Ok(self.shape.buckets)
+                Ok(self.shape.buckets())
             } else {
-                Err(self.shape.buckets)
+                Err(self.shape.buckets())
             };
         }
         let mut slot = self.home(key);
@@ -173,7 +172,7 @@ impl Structure for Probing {
     fn for_each(&self, visit: &mut dyn FnMut(u64, &[u8], Residence)) {
         for (slot, entry) in self.entries.chunks(self.shape.width).enumerate() {
             let key = self.shape.key_of(entry);
-            if key != EMPTY_KEY || (slot == self.shape.buckets && self.holds_empty_key) {
+            if key != EMPTY_KEY || (slot == self.shape.buckets() && self.holds_empty_key) {
                 visit(key, &entry[self.shape.key_bytes..], Residence::First);
             }
         }
@@ -228,7 +227,7 @@ impl Structure for Probing {
         write: impl FnOnce(&mut [u8]),
         observer: &mut impl Observer,
     ) -> Result<(), InsertError> {
-        if key.key != EMPTY_KEY && self.used() + 1 == self.shape.buckets {
+        if key.key != EMPTY_KEY && self.used() + 1 == self.shape.buckets() {
             return Err(InsertError::Full);
         }
         let (Ok(slot) | Err(slot)) = self.seek(shape, key, observer);
@@ -263,7 +262,7 @@ impl Structure for Probing {
                 break;
             }
             let steps_from =
-                |start: usize| slot + if slot < start { self.shape.buckets } else { 0 } - start;
+                |start: usize| slot + if slot < start { self.shape.buckets() } else { 0 } - start;
             if steps_from(self.home(shape.hasher.hashed(held))) >= steps_from(gap) {
                 observer.touch(self.entry(shape, slot));
                 observer.touch(self.entry(shape, gap));

@@ -1,7 +1,10 @@
 //! The dimensions of a table, and their compile-time forms.
 
+use std::hint::select_unpredictable;
+
+use super::Design;
 use super::hash::{Hashed, KeyHasher};
-use crate::terms::Filter;
+use crate::terms::{Filter, TagSource};
 
 /// The bytes of an entry of `width` bytes that hold its key: 4 under 16 bytes, else 8.
 pub const fn key_bytes(width: usize) -> usize {
@@ -19,31 +22,69 @@ pub(super) struct Shape {
     /// How far the hash turns left before its top bits make the tag.
     pub tag_rotation: u32,
     pub filter: Filter,
-    /// At least 1, and under 2^32.
-    pub buckets: usize,
+    /// Under 2^32 in a cuckoo table, and at least 1. It is private because a [`Bucket`] is trusted
+    /// to be below it.
+    buckets: usize,
     pub hasher: KeyHasher,
 }
 
 impl Shape {
+    /// The shape of `design`, whose fields must be within their limits.
+    pub fn of(design: &Design) -> Self {
+        let features = design.layout.features();
+        let bucket = if features.buckets { design.bucket } else { 1 };
+        let buckets = design.slots.div_ceil(bucket);
+        Self {
+            key_bytes: key_bytes(design.width),
+            width: design.width,
+            bucket,
+            tag_bits: design.tag_bits,
+            tag_rotation: match design.tag_source {
+                TagSource::Independent => 0,
+                TagSource::IndexBits => 32,
+                TagSource::BelowIndex => 32 + buckets.next_power_of_two().ilog2(),
+            },
+            filter: design.filter.unwrap_or(features.filter),
+            buckets,
+            hasher: KeyHasher::new(design.seed),
+        }
+    }
+
+    /// The same entries in `slots` buckets of one, for linear probing.
+    pub fn with_single_slots(self, slots: usize) -> Self {
+        Self { bucket: 1, buckets: slots, ..self }
+    }
+
+    #[inline(always)]
+    pub fn buckets(self) -> usize {
+        self.buckets
+    }
+
+    pub fn each_bucket(self) -> impl DoubleEndedIterator<Item = Bucket> {
+        (0..self.buckets).map(Bucket)
+    }
+
     #[inline(always)]
     pub fn slots(self) -> usize {
         self.buckets * self.bucket
     }
 
     #[inline(always)]
-    pub fn first(self, key: Hashed) -> usize {
-        ((u64::from(key.hash as u32) * self.buckets as u64) >> 32) as usize
+    pub fn first(self, key: Hashed) -> Bucket {
+        Bucket(((u64::from(key.hash as u32) * self.buckets as u64) >> 32) as usize)
     }
 
     #[inline(always)]
-    pub fn second(self, key: Hashed) -> usize {
-        key.pick(0, self.buckets)
+    pub fn second(self, key: Hashed) -> Bucket {
+        Bucket(key.pick(0, self.buckets))
     }
 
-    /// The bucket of `key` that is not `bucket`, unless its two coincide.
+    /// The bucket of `key` that is not `bucket`, unless its two coincide. An exclusive or of the
+    /// three would leave the table if `bucket` were neither.
     #[inline(always)]
-    pub fn other(self, key: Hashed, bucket: usize) -> usize {
-        self.first(key) ^ self.second(key) ^ bucket
+    pub fn other(self, key: Hashed, bucket: Bucket) -> Bucket {
+        let first = self.first(key);
+        select_unpredictable(bucket == first, self.second(key), first)
     }
 
     /// The tag, which may be 0.
@@ -67,7 +108,7 @@ impl Shape {
     /// The position of a slot among all slots.
     #[inline(always)]
     pub fn index(self, place: Place) -> usize {
-        place.bucket * self.bucket + place.slot
+        place.bucket.0 * self.bucket + place.slot
     }
 
     /// The key at the start of `entry`.
@@ -88,10 +129,24 @@ impl Shape {
     }
 }
 
+/// A bucket that the table has. Only its shape can make one, so reading it needs no bounds check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Bucket(usize);
+
+impl Bucket {
+    /// Every table has this one.
+    pub const LOWEST: Self = Self(0);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
 /// A slot of a bucket.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Place {
-    pub bucket: usize,
+    pub bucket: Bucket,
     pub slot: usize,
 }
 

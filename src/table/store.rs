@@ -1,14 +1,10 @@
-//! The two arrays in which a cuckoo layout arranges its buckets.
+//! The two arrays in which a cuckoo layout arranges its buckets. Every access here checks its bounds.
 
 use std::io;
 
-use super::memory::{Region, prefetch};
+use super::memory::{Region, Span};
 use super::observe::Observer;
-use super::shape::Shape;
-use crate::terms::Pages;
-
-/// The smallest line in use, and so the step that prefetches every line of a range.
-pub(super) const PREFETCH_STEP: usize = 64;
+use crate::terms::{Array, Pages};
 
 /// One of the two arrays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,9 +40,20 @@ pub(super) struct Sizes {
     pub entries: usize,
 }
 
+impl Sizes {
+    pub fn hold(self, extent: Extent) -> bool {
+        let size = match extent.side {
+            Side::Tags => self.tags,
+            Side::Entries => self.entries,
+        };
+        extent.start <= size && extent.len <= size - extent.start
+    }
+}
+
+/// Its arrays keep the sizes that they were made with.
 pub(super) struct Store {
-    pub tags: Region,
-    pub entries: Region,
+    tags: Region,
+    entries: Region,
 }
 
 impl Store {
@@ -57,9 +64,21 @@ impl Store {
         })
     }
 
+    pub fn spans(&self) -> [Span; 2] {
+        [self.entries.span(Array::Entries), self.tags.span(Array::Tags)]
+    }
+
     #[inline(always)]
-    pub fn view(&self, shape: Shape) -> View<'_> {
-        View { shape, store: self }
+    pub fn array(&self, side: Side) -> &Region {
+        match side {
+            Side::Tags => &self.tags,
+            Side::Entries => &self.entries,
+        }
+    }
+
+    #[inline(always)]
+    pub fn read(&self, extent: Extent) -> &[u8] {
+        &self.array(extent.side)[extent.start..][..extent.len]
     }
 
     /// The bytes of `extent`, about to be written.
@@ -72,50 +91,5 @@ impl Store {
         let bytes = &mut array[extent.start..][..extent.len];
         observer.touch(bytes);
         bytes
-    }
-}
-
-/// A store with the shape that it was sized for.
-#[derive(Clone, Copy)]
-pub(super) struct View<'a> {
-    pub shape: Shape,
-    store: &'a Store,
-}
-
-impl<'a> View<'a> {
-    /// The bytes of `extent`, which a layout worked out from this shape.
-    #[inline(always)]
-    pub fn bytes(self, extent: Extent) -> &'a [u8] {
-        let array = match extent.side {
-            Side::Tags => &self.store.tags,
-            Side::Entries => &self.store.entries,
-        };
-        // SAFETY: extents come only from layouts, for buckets and slots below the shape's counts,
-        // and `Layout` requires those to lie inside the sizes that it gave for that shape. Debug
-        // builds check each one.
-        unsafe { array.bytes_at(extent.start, extent.len) }
-    }
-
-    /// The bytes of `entry` after its key.
-    #[inline(always)]
-    pub fn value(self, entry: Extent) -> &'a [u8] {
-        // SAFETY: an entry is never narrower than its key.
-        unsafe { self.bytes(entry).get_unchecked(self.shape.key_bytes..) }
-    }
-}
-
-/// Prefetches every line of `bytes`. Those that are `aligned` to their length need no prefetch for
-/// a straddled end.
-#[inline(always)]
-pub(super) fn prefetch_all(bytes: &[u8], aligned: bool, observer: &mut impl Observer) {
-    observer.touch(bytes);
-    prefetch(bytes.as_ptr());
-    if !aligned || bytes.len() > PREFETCH_STEP {
-        prefetch(bytes.as_ptr().wrapping_add(bytes.len() - 1));
-        let mut offset = PREFETCH_STEP;
-        while offset + if aligned { PREFETCH_STEP } else { 0 } < bytes.len() {
-            prefetch(bytes.as_ptr().wrapping_add(offset));
-            offset += PREFETCH_STEP;
-        }
     }
 }

@@ -10,8 +10,9 @@ use crate::table::layout::Bucketing;
 use crate::table::matching::word;
 use crate::table::memory::{Region, Span, prefetch};
 use crate::table::observe::Observer;
-use crate::table::shape::Shape;
-use crate::table::store::{Store, View};
+use crate::table::shape::{Bucket, Shape};
+use crate::table::store::Store;
+use crate::table::view::View;
 use crate::terms::{Array, Filter, Pages};
 
 /// One bucket's counts: eight of 4 bits, or for a flag one of 32.
@@ -38,7 +39,7 @@ fn field(shape: Shape, key: Hashed) -> (u32, u32) {
 
 impl Away {
     pub fn bytes(shape: Shape) -> usize {
-        if shape.filter == Filter::None { 0 } else { shape.buckets * COUNTS_BYTES }
+        if shape.filter == Filter::None { 0 } else { shape.buckets() * COUNTS_BYTES }
     }
 
     pub fn new(shape: Shape, pages: Pages) -> io::Result<Self> {
@@ -53,31 +54,31 @@ impl Away {
     #[inline(always)]
     pub fn may_include<L: Bucketing>(
         &self,
-        view: View<'_>,
-        first: usize,
+        view: View<'_, L>,
+        first: Bucket,
         key: Hashed,
         observer: &mut impl Observer,
     ) -> bool {
-        if view.shape.filter == Filter::None {
+        if view.shape().filter == Filter::None {
             return true;
         }
-        let (bit, largest) = field(view.shape, key);
+        let (bit, largest) = field(view.shape(), key);
         if L::HOLDS_FILTER {
-            let head = view.bytes(L::head(view.shape, first));
+            let head = view.head(first);
             // SAFETY: this reads through a reference. It is volatile because the compiler would
             // otherwise take the byte from the tags' vector, by way of the stack, on every lookup.
             let filter = unsafe { std::ptr::read_volatile(&head[head.len() - 1]) };
             return u32::from(filter) >> bit & 1 == 1;
         }
-        let counts = &self.counts[first * COUNTS_BYTES..][..COUNTS_BYTES];
+        let counts = &self.counts[first.index() * COUNTS_BYTES..][..COUNTS_BYTES];
         observer.touch(counts);
         (word(counts) as u32 >> (4 * bit)) & largest != 0
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, shape: Shape, first: usize) {
+    pub fn prefetch(&self, shape: Shape, first: Bucket) {
         if shape.filter != Filter::None {
-            prefetch(self.counts.as_ptr().wrapping_add(first * COUNTS_BYTES));
+            prefetch(self.counts.as_ptr().wrapping_add(first.index() * COUNTS_BYTES));
         }
     }
 
@@ -96,7 +97,7 @@ impl Away {
         }
         let first = shape.first(key);
         let (bit, largest) = field(shape, key);
-        let bytes = &mut self.counts[first * COUNTS_BYTES..][..COUNTS_BYTES];
+        let bytes = &mut self.counts[first.index() * COUNTS_BYTES..][..COUNTS_BYTES];
         observer.touch(bytes);
         let counts = word(bytes) as u32;
         // A count that reaches its largest value stays there, since it may have missed keys.

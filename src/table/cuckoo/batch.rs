@@ -12,9 +12,10 @@ use super::{Cuckoo, enter_bucket, get_in_overflow};
 use crate::table::hash::Hashed;
 use crate::table::layout::{Bucketing, holds};
 use crate::table::matching::Slots;
+use crate::table::memory::{PREFETCH_STEP, prefetch_all};
 use crate::table::observe::{Event, Observer, Unobserved};
-use crate::table::shape::{Place, Shape};
-use crate::table::store::{Extent, PREFETCH_STEP, prefetch_all};
+use crate::table::shape::{Bucket, Place, Shape};
+use crate::table::view::Entry;
 
 /// Keys started in a round, and so the distance between a prefetch and its use.
 const ROUND: usize = 64;
@@ -87,7 +88,7 @@ struct Waiting<'a> {
 struct Visit {
     key: Hashed,
     position: usize,
-    bucket: usize,
+    bucket: Bucket,
     is_first: bool,
 }
 
@@ -101,7 +102,7 @@ impl<L: Bucketing> Cuckoo<L> {
         mut found: impl FnMut(usize, &'a [u8]),
         observer: &mut O,
     ) {
-        let view = self.store.view(shape);
+        let view = self.view(shape);
         let mut storage = [(); 4].map(|()| Columns {
             keys: [MaybeUninit::uninit(); _],
             positions: [MaybeUninit::uninit(); _],
@@ -138,15 +139,16 @@ impl<L: Bucketing> Cuckoo<L> {
                     let key = shape.hasher.hashed(next_key());
                     (keys[turn], hashes[turn]) = (key.key, key.hash);
                     if L::GATED {
-                        prefetch_all(view.bytes(L::gate(shape, key)), true, observer);
+                        prefetch_all(view.gate(key), true, observer);
                     } else {
                         L::prefetch_head(view, shape.first(key), observer);
                     }
                 }
             }
             for job in due.entries.jobs() {
-                let entry = Extent::entries(job.at, shape.width);
-                if holds::<L>(view, entry, job.key, observer) {
+                // SAFETY: only `queue` adds to this queue, and it gives the start of an entry.
+                let entry = unsafe { Entry::at(job.at) };
+                if holds(view, entry, job.key, observer) {
                     found(job.position, self.value(shape, entry));
                 } else {
                     let (visit, rest) = self.after_false_match(job);
@@ -181,7 +183,12 @@ impl<L: Bucketing> Cuckoo<L> {
         let key = shape.hasher.hashed(job.key);
         let is_first = L::GATED && job.at == GATE;
         let bucket = if is_first { shape.first(key) } else { shape.second(key) };
-        (bucket != job.at).then_some(Visit { key, position: job.position, bucket, is_first })
+        (bucket.index() != job.at).then_some(Visit {
+            key,
+            position: job.position,
+            bucket,
+            is_first,
+        })
     }
 
     #[inline(always)]
@@ -193,7 +200,7 @@ impl<L: Bucketing> Cuckoo<L> {
         observer: &mut impl Observer,
     ) {
         enter_bucket(observer);
-        let slots = L::candidates(self.store.view(shape), visit.bucket, visit.key, observer);
+        let slots = L::candidates(self.view(shape), visit.bucket, visit.key, observer);
         self.queue(shape, visit, slots, next, observer);
     }
 
@@ -208,46 +215,45 @@ impl<L: Bucketing> Cuckoo<L> {
         observer: &mut O,
     ) {
         let Visit { key, position, bucket, is_first } = visit;
-        let view = self.store.view(shape);
+        let view = self.view(shape);
         // With no candidate, the last slot gives an address and the first entry, which stays cached,
         // is prefetched. A trace leaves that out.
         if slots.any() || !O::WATCHING {
             observer.note(Event::Step);
             let slot = (slots.0 | 1 << (shape.bucket - 1)).trailing_zeros() as usize;
-            let entry = L::entry(view, Place { bucket, slot }, observer);
-            next.entries.push_if(slots.any(), Job { key: key.key, position, at: entry.start });
+            // SAFETY: the bit of the last slot is set, so the lowest set bit is no higher.
+            let entry = unsafe { view.entry_unchecked(Place { bucket, slot }, observer) };
+            next.entries.push_if(slots.any(), Job { key: key.key, position, at: entry.start() });
             let came_with_key =
                 L::MATCHES_KEYS && L::entries_aligned(shape) && shape.width <= PREFETCH_STEP;
             if !came_with_key {
-                let start = select_unpredictable(slots.any(), entry.start, 0);
-                prefetch_all(
-                    view.bytes(Extent { start, ..entry }),
-                    L::entries_aligned(shape),
-                    observer,
-                );
+                let wanted = select_unpredictable(slots.any(), entry, Entry::LOWEST);
+                prefetch_all(view.bytes(wanted), L::entries_aligned(shape), observer);
             }
         }
         let goes_on = match is_first {
-            true => self.away.may_include::<L>(view, bucket, key, observer),
+            true => self.away.may_include(view, bucket, key, observer),
             false => self.overflow_may_hold(key),
         };
-        next.buckets.push_if(!slots.any() & goes_on, Job { key: key.key, position, at: bucket });
+        next.buckets
+            .push_if(!slots.any() & goes_on, Job { key: key.key, position, at: bucket.index() });
     }
 
     /// The visit that led `job` to another key's entry, and the candidates after that one. Working
     /// these out again in the rare case keeps every other job small.
     #[inline(never)]
     fn after_false_match(&self, job: Job) -> (Visit, Slots) {
-        let (shape, view) = (self.shape, self.store.view(self.shape));
+        let (shape, view) = (self.shape, self.view(self.shape));
         let key = shape.hasher.hashed(job.key);
         for (bucket, is_first) in [(shape.first(key), true), (shape.second(key), false)] {
             let mut rest = L::candidates(view, bucket, key, &mut Unobserved);
-            if rest
-                .find(|&slot| {
-                    L::entry(view, Place { bucket, slot }, &mut Unobserved).start == job.at
-                })
-                .is_some()
-            {
+            let led_here = |&slot: &usize| {
+                // SAFETY: `Bucketing` promises that a candidate is a slot of the bucket.
+                let entry =
+                    unsafe { view.entry_unchecked(Place { bucket, slot }, &mut Unobserved) };
+                entry.start() == job.at
+            };
+            if rest.find(led_here).is_some() {
                 return (Visit { key, position: job.position, bucket, is_first }, rest);
             }
         }

@@ -10,7 +10,8 @@ use crate::table::layout::inline::EMPTY_KEY;
 use crate::table::layout::{Bucketing, read_tag, write_tag};
 use crate::table::observe::{Event, Observer};
 use crate::table::registry::Structure;
-use crate::table::shape::{Place, Shape};
+use crate::table::shape::{Bucket, Place, Shape};
+use crate::table::view::Entry;
 use crate::table::{Design, InsertError, KickLimit};
 use crate::terms::{Filter, InsertRule};
 
@@ -66,8 +67,8 @@ impl<L: Bucketing> Cuckoo<L> {
             return Ok(());
         }
         while let Some(Placed { key, bucket }) = self.chain.pop() {
-            let (slot, _) = L::search(self.store.view(shape), bucket, key, observer)
-                .expect("the chain put it there");
+            let (slot, _) =
+                L::search(self.view(shape), bucket, key, observer).expect("the chain put it there");
             self.exchange(Place { bucket, slot }, hand, observer);
         }
         self.layout.unstow(&mut self.store, shape, &mut hand.cargo, observer);
@@ -81,7 +82,7 @@ impl<L: Bucketing> Cuckoo<L> {
     #[inline(always)]
     fn kick_from(
         &mut self,
-        mut bucket: usize,
+        mut bucket: Bucket,
         hand: &mut Hand,
         observer: &mut impl Observer,
     ) -> bool {
@@ -127,7 +128,7 @@ impl<L: Bucketing> Cuckoo<L> {
     #[inline(always)]
     fn ruling(
         &mut self,
-        bucket: usize,
+        bucket: Bucket,
         key: Hashed,
         kicks: u32,
         may_kick: bool,
@@ -154,10 +155,10 @@ impl<L: Bucketing> Cuckoo<L> {
     pub(super) fn vacancy(
         &self,
         shape: Shape,
-        bucket: usize,
+        bucket: Bucket,
         observer: &mut impl Observer,
     ) -> Option<Place> {
-        let slot = L::vacancies(self.store.view(shape), bucket, observer).lowest()?;
+        let slot = L::vacancies(self.view(shape), bucket, observer).lowest()?;
         Some(Place { bucket, slot })
     }
 
@@ -167,7 +168,7 @@ impl<L: Bucketing> Cuckoo<L> {
         let room_behind = self.policy.buys_room_bit && place.bucket == self.shape.first(key) && {
             observer.note(Event::BucketRead);
             observer.note(Event::BitRead);
-            L::vacancies(self.store.view(self.shape), self.shape.second(key), observer).any()
+            L::vacancies(self.view(self.shape), self.shape.second(key), observer).any()
         };
         self.marks.fresh().with_room_bit(room_behind)
     }
@@ -186,21 +187,26 @@ impl<L: Bucketing> Cuckoo<L> {
     /// A copy of the resident of `place`.
     #[inline(always)]
     pub(super) fn lift(&self, place: Place, observer: &mut impl Observer) -> Hand {
-        let view = self.store.view(self.shape);
+        let view = self.view(self.shape);
         let mut hand =
             Hand::new(self.resident(place, observer), self.marks.get(self.shape, place, observer));
-        let cell = view.bytes(L::cell(self.shape, place));
+        let cell = view.cell(place);
         observer.touch(cell);
         hand.cargo[..cell.len()].copy_from_slice(cell);
         hand
     }
 
+    /// The key in `place`. It panics if the bucket has no such slot, whatever a policy chose.
     #[inline(always)]
-    pub(super) fn resident(&self, place: Place, observer: &mut impl Observer) -> Hashed {
-        let view = self.store.view(self.shape);
-        let entry = view.bytes(L::entry(view, place, observer));
-        observer.touch(&entry[..self.shape.key_bytes]);
-        self.shape.hasher.hashed(self.shape.key_of(entry))
+    fn resident(&self, place: Place, observer: &mut impl Observer) -> Hashed {
+        self.key_in(self.view(self.shape).entry(place, observer), observer)
+    }
+
+    #[inline(always)]
+    pub(super) fn key_in(&self, entry: Entry, observer: &mut impl Observer) -> Hashed {
+        let key = self.view(self.shape).key(entry);
+        observer.touch(key);
+        self.shape.hasher.hashed(self.shape.key_of(key))
     }
 
     /// Puts the key in hand in `place`, whatever was there.
@@ -240,7 +246,7 @@ impl<L: Bucketing> Cuckoo<L> {
         &mut self,
         shape: Shape,
         key: Hashed,
-        bucket: usize,
+        bucket: Bucket,
         change: Change,
         observer: &mut impl Observer,
     ) {
@@ -261,7 +267,7 @@ impl<L: Bucketing> Cuckoo<L> {
     /// Swaps a slot that has just changed with its neighbours until the layout is content.
     #[inline(always)]
     pub(super) fn settle(&mut self, shape: Shape, mut place: Place, observer: &mut impl Observer) {
-        while let Some(slot) = L::misplaced(self.store.view(shape), place) {
+        while let Some(slot) = L::misplaced(self.view(shape), place) {
             let neighbour = Place { slot, ..place };
             self.swap_slots(place, neighbour, observer);
             place = neighbour;
@@ -271,9 +277,8 @@ impl<L: Bucketing> Cuckoo<L> {
     fn swap_slots(&mut self, one: Place, other: Place, observer: &mut impl Observer) {
         let shape = self.shape;
         observer.note(Event::Shift);
-        let contents = [one, other].map(|place| {
-            (self.lift(place, observer), read_tag::<L>(self.store.view(shape), place))
-        });
+        let contents = [one, other]
+            .map(|place| (self.lift(place, observer), read_tag(self.view(shape), place)));
         for (place, (hand, tag)) in [other, one].into_iter().zip(&contents) {
             let cell = self.store.write(L::cell(shape, place), observer);
             cell.copy_from_slice(&hand.cargo[..cell.len()]);

@@ -6,7 +6,7 @@ use crate::table::kick::{FullBucket, Look};
 use crate::table::layout::Bucketing;
 use crate::table::matching::Slots;
 use crate::table::observe::{Event, Observer, Unobserved};
-use crate::table::shape::{Place, Shape};
+use crate::table::shape::{Bucket, Place, Shape};
 
 /// The random victim of a chain's kick number `kicks`. Drawing it from the hash of the key in hand
 /// needs no state, and lets a batched insert fetch the victim ahead of time.
@@ -17,7 +17,7 @@ pub(super) fn random_slot(shape: Shape, hand: Hashed, kicks: u32) -> usize {
 
 pub(super) struct Residents<'a, L, O> {
     table: &'a mut Cuckoo<L>,
-    bucket: usize,
+    bucket: Bucket,
     hand: Hashed,
     kicks: u32,
     observer: &'a mut O,
@@ -26,7 +26,7 @@ pub(super) struct Residents<'a, L, O> {
 impl<'a, L, O> Residents<'a, L, O> {
     pub fn new(
         table: &'a mut Cuckoo<L>,
-        bucket: usize,
+        bucket: Bucket,
         hand: Hashed,
         kicks: u32,
         observer: &'a mut O,
@@ -62,22 +62,27 @@ impl<L: Bucketing, O: Observer> FullBucket for Residents<'_, L, O> {
     }
 
     fn unspared(&self) -> Slots {
-        let view = self.table.store.view(self.table.shape);
+        let view = self.table.view(self.table.shape);
         let here = self.table.spared.iter().filter(|(_, placed)| placed.bucket == self.bucket);
         here.filter_map(|(_, placed)| L::search(view, self.bucket, placed.key, &mut Unobserved))
-            .fold(Slots::below(view.shape.bucket), |left, (slot, _)| left.without(Slots(1 << slot)))
+            .fold(Slots::below(view.shape().bucket), |left, (slot, _)| {
+                left.without(Slots(1 << slot))
+            })
     }
 
     /// All the keys are read, then all their other buckets, so a look waits for two misses in a
     /// row however large the bucket.
     fn look(&mut self) -> Look {
-        let (shape, view) = (self.table.shape, self.table.store.view(self.table.shape));
+        let (shape, view) = (self.table.shape, self.table.view(self.table.shape));
         let mut look = Look::default();
-        let mut others = [0; u32::BITS as usize];
+        let mut others = [Bucket::LOWEST; u32::BITS as usize];
         let others = &mut others[..shape.bucket];
         self.observer.note(Event::Look);
         for (slot, other) in others.iter_mut().enumerate() {
-            let key = self.table.resident(Place { bucket: self.bucket, slot }, self.observer);
+            let place = Place { bucket: self.bucket, slot };
+            // SAFETY: `others` is as long as the bucket.
+            let entry = unsafe { view.entry_unchecked(place, self.observer) };
+            let key = self.table.key_in(entry, self.observer);
             *other = shape.other(key, self.bucket);
             look.away.0 |= u32::from(shape.first(key) != self.bucket) << slot;
         }

@@ -4,10 +4,11 @@ use super::Cuckoo;
 use super::full_bucket::random_slot;
 use crate::table::hash::Hashed;
 use crate::table::layout::Bucketing;
+use crate::table::memory::prefetch_all;
 use crate::table::observe::{Observer, Unobserved};
 use crate::table::registry::Lookahead;
-use crate::table::shape::{Place, Shape};
-use crate::table::store::prefetch_all;
+use crate::table::shape::{Bucket, Place, Shape};
+use crate::table::store::Extent;
 use crate::terms::{Filter, InsertRule};
 
 impl<L: Bucketing> Cuckoo<L> {
@@ -16,15 +17,15 @@ impl<L: Bucketing> Cuckoo<L> {
     pub(super) fn prefetch_for_policy(
         &self,
         shape: Shape,
-        bucket: usize,
+        bucket: Bucket,
         observer: &mut impl Observer,
     ) {
         self.marks.prefetch(shape, bucket, observer);
         if self.policy.always_looks && !L::MATCHES_KEYS {
-            let view = self.store.view(shape);
+            let view = self.view(shape);
             for slot in 0..shape.bucket {
-                let cell = view.bytes(L::cell(shape, Place { bucket, slot }));
-                prefetch_all(&cell[..size_of::<u32>()], true, observer);
+                let cell = L::cell(shape, Place { bucket, slot });
+                view.prefetch(Extent { len: size_of::<u32>(), ..cell }, true, observer);
             }
         }
     }
@@ -33,14 +34,10 @@ impl<L: Bucketing> Cuckoo<L> {
     /// stages have nothing to add.
     #[inline(always)]
     pub(super) fn prefetch_for_insert(&self, shape: Shape, key: Hashed, stage: Lookahead) -> bool {
-        let view = self.store.view(shape);
+        let view = self.view(shape);
         let first = shape.first(key);
         let prefetch_cell = |place| {
-            prefetch_all(
-                view.bytes(L::cell(shape, place)),
-                L::entries_aligned(shape),
-                &mut Unobserved,
-            )
+            view.prefetch(L::cell(shape, place), L::entries_aligned(shape), &mut Unobserved)
         };
         let victim = || Place { bucket: first, slot: random_slot(shape, key, 0) };
         let tries_second = self.rule != InsertRule::KickFirst;
@@ -48,7 +45,7 @@ impl<L: Bucketing> Cuckoo<L> {
             Lookahead::Far => {
                 L::prefetch_head(view, first, &mut Unobserved);
                 if L::GATED {
-                    prefetch_all(view.bytes(L::gate(shape, key)), true, &mut Unobserved);
+                    prefetch_all(view.gate(key), true, &mut Unobserved);
                 } else if shape.filter == Filter::None {
                     // With no filter, the search for the key reads both buckets.
                     L::prefetch_head(view, shape.second(key), &mut Unobserved);
@@ -70,7 +67,9 @@ impl<L: Bucketing> Cuckoo<L> {
                     prefetch_cell(place);
                     return false;
                 }
-                let moved = self.resident(victim(), &mut Unobserved);
+                // SAFETY: `random_slot` picks a slot of the bucket.
+                let entry = unsafe { view.entry_unchecked(victim(), &mut Unobserved) };
+                let moved = self.key_in(entry, &mut Unobserved);
                 let bucket = shape.other(moved, first);
                 L::prefetch_head(view, bucket, &mut Unobserved);
                 prefetch_cell(Place { bucket, slot: random_slot(shape, moved, 1) });

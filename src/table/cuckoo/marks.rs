@@ -6,7 +6,7 @@ use crate::table::kick::{Ages, Policy};
 use crate::table::matching::Slots;
 use crate::table::memory::{Region, Span, prefetch};
 use crate::table::observe::Observer;
-use crate::table::shape::{Place, Shape};
+use crate::table::shape::{Bucket, Place, Shape};
 use crate::terms::{Array, Pages};
 
 /// Stamps advance about this often while as many keys go in as the table has slots. So a bucket's
@@ -87,14 +87,14 @@ impl Marks {
     }
 
     #[inline(always)]
-    fn of_bucket(&self, shape: Shape, bucket: usize, observer: &mut impl Observer) -> &[[u8; 2]] {
-        let marks = &self.marks.as_chunks().0[bucket * shape.bucket..][..shape.bucket];
+    fn of_bucket(&self, shape: Shape, bucket: Bucket, observer: &mut impl Observer) -> &[[u8; 2]] {
+        let marks = &self.marks.as_chunks().0[bucket.index() * shape.bucket..][..shape.bucket];
         observer.touch(marks.as_flattened());
         marks
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, shape: Shape, bucket: usize, observer: &mut impl Observer) {
+    pub fn prefetch(&self, shape: Shape, bucket: Bucket, observer: &mut impl Observer) {
         if self.kept() {
             prefetch(self.of_bucket(shape, bucket, observer).as_ptr().cast());
         }
@@ -104,7 +104,7 @@ impl Marks {
     pub fn oldest(
         &self,
         shape: Shape,
-        bucket: usize,
+        bucket: Bucket,
         among: Slots,
         observer: &mut impl Observer,
     ) -> usize {
@@ -116,7 +116,7 @@ impl Marks {
         31 - ranked.max().unwrap_or_default() as usize % 32
     }
 
-    pub fn room_bits(&self, shape: Shape, bucket: usize, observer: &mut impl Observer) -> Slots {
+    pub fn room_bits(&self, shape: Shape, bucket: Bucket, observer: &mut impl Observer) -> Slots {
         let marks = self.of_bucket(shape, bucket, observer);
         Slots::passing(marks.len(), |slot| marks[slot][0] & 1 == 1)
     }

@@ -6,6 +6,8 @@ mod chain;
 mod full_bucket;
 mod lookahead;
 mod marks;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 use std::io;
@@ -17,14 +19,15 @@ use marks::Marks;
 use super::hash::Hashed;
 use super::kick::Policy;
 use super::layout::inline::EMPTY_KEY;
-use super::layout::{Bucketing, rarely};
+use super::layout::{Bucketing, checked_sizes, rarely};
 use super::matching::Slots;
 use super::memory::Span;
 use super::observe::{Event, Observer, Unobserved, addresses};
 use super::probing::Probing;
 use super::registry::{Features, Lookahead, Structure, Visitor};
-use super::shape::{Place, Shape};
-use super::store::{Extent, Store};
+use super::shape::{Bucket, Place, Shape};
+use super::store::Store;
+use super::view::{Entry, View};
 use super::{Design, InsertError, KickLimit, Residence};
 use crate::terms::{Array, Filter, InsertRule};
 
@@ -51,27 +54,36 @@ pub(super) struct Cuckoo<L> {
 #[derive(Clone, Copy)]
 struct Placed {
     key: Hashed,
-    bucket: usize,
+    bucket: Bucket,
 }
 
 /// Where a search ended.
 enum Outcome {
-    Found(Place, Extent),
+    Found(Place, Entry),
     TryOverflow,
     Absent,
 }
 
 impl<L: Bucketing> Cuckoo<L> {
+    /// `shape` is the table's own, as it is in every method here.
+    #[inline(always)]
+    fn view(&self, shape: Shape) -> View<'_, L> {
+        debug_assert!(shape.slots() == self.shape.slots() && shape.width == self.shape.width);
+        // SAFETY: `new` sized the store by `L` for `self.shape`, and `Pinned` passes a shape only
+        // once it has found the two equal. No operation has a second cuckoo table at hand.
+        unsafe { View::new(&self.store, shape) }
+    }
+
     #[inline(always)]
     fn locate(&self, shape: Shape, key: Hashed, observer: &mut impl Observer) -> Outcome {
-        let view = self.store.view(shape);
+        let view = self.view(shape);
         if L::admits(view, key, observer) {
             let first = shape.first(key);
             enter_bucket(observer);
             if let Some((slot, entry)) = L::search(view, first, key, observer) {
                 return Outcome::Found(Place { bucket: first, slot }, entry);
             }
-            if !self.away.may_include::<L>(view, first, key, observer) {
+            if !self.away.may_include(view, first, key, observer) {
                 return Outcome::Absent;
             }
             let second = shape.second(key);
@@ -91,13 +103,13 @@ impl<L: Bucketing> Cuckoo<L> {
     }
 
     #[inline(always)]
-    fn value(&self, shape: Shape, entry: Extent) -> &[u8] {
-        self.store.view(shape).value(entry)
+    fn value(&self, shape: Shape, entry: Entry) -> &[u8] {
+        self.view(shape).value(entry)
     }
 
     /// The slots of `bucket` that are in use.
-    fn residents(&self, bucket: usize) -> Slots {
-        let vacant = L::vacancies(self.store.view(self.shape), bucket, &mut Unobserved);
+    fn residents(&self, bucket: Bucket) -> Slots {
+        let vacant = L::vacancies(self.view(self.shape), bucket, &mut Unobserved);
         Slots::below(self.shape.bucket).without(vacant)
     }
 }
@@ -153,7 +165,7 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
     };
 
     fn arrays(design: &Design, shape: Shape) -> Vec<usize> {
-        let sizes = L::sizes(shape);
+        let sizes = checked_sizes::<L>(shape);
         let marks = Marks::bytes(shape, design.kick.policy());
         vec![sizes.tags, sizes.entries, Away::bytes(shape), marks]
     }
@@ -162,7 +174,7 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
         let policy = design.kick.policy();
         Ok(Self {
             shape,
-            store: Store::new(L::sizes(shape), design.pages)?,
+            store: Store::new(checked_sizes::<L>(shape), design.pages)?,
             layout: L::default(),
             overflow: Probing::with_slots(shape, 0, design.pages)?,
             away: Away::new(shape, design.pages)?,
@@ -195,12 +207,7 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
     }
 
     fn spans(&self) -> Vec<Span> {
-        let mut spans = vec![
-            self.store.entries.span(Array::Entries),
-            self.store.tags.span(Array::Tags),
-            self.marks.span(),
-            self.away.span(),
-        ];
+        let mut spans = [self.store.spans(), [self.marks.span(), self.away.span()]].concat();
         if self.overflow.shape().slots() + self.overflow.len() > 0 {
             spans.push(self.overflow.span(Array::Overflow));
         }
@@ -208,20 +215,20 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
     }
 
     fn candidates(&self, key: Hashed) -> Vec<Range<usize>> {
-        let (shape, view) = (self.shape, self.store.view(self.shape));
+        let (shape, view) = (self.shape, self.view(self.shape));
         let of_bucket = |bucket| {
             // Finding the records behind an indirect bucket would load lines that the lookup did not.
-            let cells = (0..shape.bucket).map(move |slot| L::cell(shape, Place { bucket, slot }));
-            cells.chain([L::head(shape, bucket)]).map(|extent| addresses(view.bytes(extent)))
+            let cells = (0..shape.bucket).map(move |slot| view.cell(Place { bucket, slot }));
+            cells.chain([view.head(bucket)]).map(addresses)
         };
         [shape.first(key), shape.second(key)].into_iter().flat_map(of_bucket).collect()
     }
 
     fn for_each(&self, visit: &mut dyn FnMut(u64, &[u8], Residence)) {
-        let (shape, view) = (self.shape, self.store.view(self.shape));
-        for bucket in 0..shape.buckets {
+        let (shape, view) = (self.shape, self.view(self.shape));
+        for bucket in shape.each_bucket() {
             for slot in self.residents(bucket) {
-                let entry = L::entry(view, Place { bucket, slot }, &mut Unobserved);
+                let entry = view.entry(Place { bucket, slot }, &mut Unobserved);
                 let key = shape.key_of(view.bytes(entry));
                 let home = shape.first(shape.hasher.hashed(key)) == bucket;
                 visit(
@@ -252,7 +259,7 @@ impl<L: Bucketing> Structure for Cuckoo<L> {
     ) -> Option<&mut [u8]> {
         match self.locate(shape, key, observer) {
             Outcome::Found(_, entry) => {
-                Some(&mut self.store.write(entry, observer)[shape.key_bytes..])
+                Some(&mut self.store.write(entry.extent(shape), observer)[shape.key_bytes..])
             }
             Outcome::TryOverflow => get_mut_in_overflow(&mut self.overflow, key, observer),
             Outcome::Absent => None,

@@ -135,6 +135,7 @@ impl Look {
 /// A policy's choice.
 #[derive(Clone, Copy)]
 pub(super) struct Victim {
+    /// The core checks that the bucket has this slot.
     pub slot: usize,
     /// Whether a stored bit chose it.
     pub guided: bool,

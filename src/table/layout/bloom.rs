@@ -1,13 +1,14 @@
 //! An inline table behind a blocked Bloom filter that gets as many bits as tags would.
 
 use super::Bucketing;
-use super::inline::{EMPTY_KEY, Inline};
+use super::inline::{EMPTY_KEY, Inline, prefetch_keys, slots_holding, slots_keyed};
 use crate::table::hash::Hashed;
 use crate::table::matching::{Slots, word};
 use crate::table::observe::{Observer, Unobserved};
 use crate::table::registry::pins;
-use crate::table::shape::{ANY, Place, Shape};
-use crate::table::store::{Extent, Sizes, Store, View};
+use crate::table::shape::{ANY, Bucket, Place, Shape};
+use crate::table::store::{Extent, Side, Sizes, Store};
+use crate::table::view::View;
 
 /// A block is one word, so a test is one load and never straddles a line.
 const BLOCK_BYTES: usize = size_of::<u64>();
@@ -39,9 +40,10 @@ fn remember(store: &mut Store, shape: Shape, key: Hashed, observer: &mut impl Ob
 
 #[cold]
 fn rebuild(store: &mut Store, shape: Shape) {
-    store.tags.fill(0);
-    for start in (0..store.entries.len()).step_by(shape.width) {
-        let key = shape.key_of(&store.entries[start..]);
+    let sizes = Bloom::sizes(shape);
+    store.write(Extent::tags(0, sizes.tags), &mut Unobserved).fill(0);
+    for start in (0..sizes.entries).step_by(shape.width) {
+        let key = shape.key_of(&store.array(Side::Entries)[start..]);
         if key != EMPTY_KEY {
             remember(store, shape, shape.hasher.hashed(key), &mut Unobserved);
         }
@@ -60,28 +62,28 @@ unsafe impl Bucketing for Bloom {
     }
 
     #[inline(always)]
-    fn head(shape: Shape, bucket: usize) -> Extent {
+    fn head(shape: Shape, bucket: Bucket) -> Extent {
         Inline::head(shape, bucket)
     }
 
     #[inline(always)]
-    fn prefetch_head(view: View<'_>, bucket: usize, observer: &mut impl Observer) {
-        Inline::prefetch_head(view, bucket, observer);
+    fn prefetch_head(view: View<'_, Self>, bucket: Bucket, observer: &mut impl Observer) {
+        prefetch_keys(view, bucket, observer);
     }
 
     #[inline(always)]
     fn candidates(
-        view: View<'_>,
-        bucket: usize,
+        view: View<'_, Self>,
+        bucket: Bucket,
         key: Hashed,
         observer: &mut impl Observer,
     ) -> Slots {
-        Inline::candidates(view, bucket, key, observer)
+        slots_holding(view, bucket, key, observer)
     }
 
     #[inline(always)]
-    fn vacancies(view: View<'_>, bucket: usize, observer: &mut impl Observer) -> Slots {
-        Inline::vacancies(view, bucket, observer)
+    fn vacancies(view: View<'_, Self>, bucket: Bucket, observer: &mut impl Observer) -> Slots {
+        slots_keyed(view, bucket, EMPTY_KEY, observer)
     }
 
     #[inline(always)]
@@ -117,8 +119,8 @@ unsafe impl Bucketing for Bloom {
     }
 
     #[inline(always)]
-    fn admits(view: View<'_>, key: Hashed, observer: &mut impl Observer) -> bool {
-        let block = view.bytes(Self::gate(view.shape, key));
+    fn admits(view: View<'_, Self>, key: Hashed, observer: &mut impl Observer) -> bool {
+        let block = view.gate(key);
         observer.read(block);
         word(block) & bits(key) == bits(key)
     }

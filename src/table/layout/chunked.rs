@@ -2,7 +2,7 @@
 
 use super::Bucketing;
 use crate::table::registry::pins;
-use crate::table::shape::{ANY, Place, Shape};
+use crate::table::shape::{ANY, Bucket, Place, Shape};
 use crate::table::store::{Extent, Sizes};
 
 #[derive(Default)]
@@ -22,12 +22,12 @@ unsafe impl Bucketing for Chunked {
     pins! { all: (4, 8, 7, 8); lookups: (4, 4, 12, 8) (4, ANY, 8, 8) (8, ANY, 8, 8) (8, ANY, 14, 8) }
 
     fn sizes(shape: Shape) -> Sizes {
-        Sizes { tags: 0, entries: shape.buckets * chunk_bytes(shape) }
+        Sizes { tags: 0, entries: shape.buckets() * chunk_bytes(shape) }
     }
 
     #[inline(always)]
-    fn head(shape: Shape, bucket: usize) -> Extent {
-        Extent::entries(bucket * chunk_bytes(shape), shape.header_bytes())
+    fn head(shape: Shape, bucket: Bucket) -> Extent {
+        Extent::entries(bucket.index() * chunk_bytes(shape), shape.header_bytes())
     }
 
     #[inline(always)]

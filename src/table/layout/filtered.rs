@@ -2,7 +2,7 @@
 
 use super::Bucketing;
 use crate::table::registry::pins;
-use crate::table::shape::{ANY, Shape};
+use crate::table::shape::{ANY, Bucket, Shape};
 use crate::table::store::{Extent, Sizes};
 
 #[derive(Default)]
@@ -20,11 +20,11 @@ unsafe impl Bucketing for Filtered {
     }
 
     fn sizes(shape: Shape) -> Sizes {
-        Sizes { tags: shape.buckets * shape.header_bytes(), entries: shape.slots() * shape.width }
+        Sizes { tags: shape.buckets() * shape.header_bytes(), entries: shape.slots() * shape.width }
     }
 
     #[inline(always)]
-    fn head(shape: Shape, bucket: usize) -> Extent {
-        Extent::tags(bucket * shape.header_bytes(), shape.header_bytes())
+    fn head(shape: Shape, bucket: Bucket) -> Extent {
+        Extent::tags(bucket.index() * shape.header_bytes(), shape.header_bytes())
     }
 }

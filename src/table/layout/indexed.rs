@@ -3,10 +3,12 @@
 
 use super::Bucketing;
 use crate::table::matching::word;
+use crate::table::memory::PREFETCH_STEP;
 use crate::table::observe::Observer;
 use crate::table::registry::pins;
-use crate::table::shape::{ANY, Place, Shape};
-use crate::table::store::{Extent, PREFETCH_STEP, Sizes, Store, View, prefetch_all};
+use crate::table::shape::{ANY, Bucket, Place, Shape};
+use crate::table::store::{Extent, Sizes, Store};
+use crate::table::view::View;
 
 const INDEX_BYTES: usize = size_of::<u32>();
 
@@ -47,14 +49,14 @@ unsafe impl Bucketing for Indexed {
     fn sizes(shape: Shape) -> Sizes {
         // One record more, for the key in hand while a full table tries to place it.
         Sizes {
-            tags: shape.buckets * bucket_bytes(shape),
+            tags: shape.buckets() * bucket_bytes(shape),
             entries: (shape.slots() + 1) * shape.width,
         }
     }
 
     #[inline(always)]
-    fn head(shape: Shape, bucket: usize) -> Extent {
-        Extent::tags(bucket * bucket_bytes(shape), shape.header_bytes())
+    fn head(shape: Shape, bucket: Bucket) -> Extent {
+        Extent::tags(bucket.index() * bucket_bytes(shape), shape.header_bytes())
     }
 
     #[inline(always)]
@@ -64,16 +66,15 @@ unsafe impl Bucketing for Indexed {
     }
 
     #[inline(always)]
-    fn entry(view: View<'_>, place: Place, observer: &mut impl Observer) -> Extent {
-        let cell = view.bytes(Self::cell(view.shape, place));
+    fn entry_start(shape: Shape, _: Place, cell: &[u8], observer: &mut impl Observer) -> usize {
         observer.read(cell);
-        record(view.shape, index_in(cell))
+        record(shape, index_in(cell)).start
     }
 
     #[inline(always)]
-    fn prefetch_head(view: View<'_>, bucket: usize, observer: &mut impl Observer) {
-        let whole = Extent { len: bucket_bytes(view.shape), ..Self::head(view.shape, bucket) };
-        prefetch_all(view.bytes(whole), true, observer);
+    fn prefetch_head(view: View<'_, Self>, bucket: Bucket, observer: &mut impl Observer) {
+        let whole = Extent { len: bucket_bytes(view.shape()), ..Self::head(view.shape(), bucket) };
+        view.prefetch(whole, true, observer);
     }
 
     fn stow(

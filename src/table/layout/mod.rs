@@ -11,10 +11,12 @@ pub(super) mod unreserved;
 
 use super::hash::Hashed;
 use super::matching::{Packing, Slots, match_tags};
+use super::memory::prefetch_all;
 use super::observe::{Event, Observer};
 use super::registry::{Structure, Visitor};
-use super::shape::{Place, Shape};
-use super::store::{Extent, Sizes, Store, View, prefetch_all};
+use super::shape::{Bucket, Place, Shape};
+use super::store::{Extent, Sizes, Store};
+use super::view::{Entry, View};
 
 /// The tag of an empty slot. A key whose hash gives this tag takes 1.
 const EMPTY: u16 = 0;
@@ -23,8 +25,15 @@ const EMPTY: u16 = 0;
 /// their tags, and entries packed in an array of their own.
 ///
 /// # Safety
-/// For every bucket and slot of a shape, each extent that a method returns or reads must lie inside
-/// the `sizes` of that shape: lookups do not check bounds.
+/// Lookups do not check bounds, so for every shape:
+///
+/// - each bucket's `head`, each slot's `cell` and each key's `gate` must lie inside the `sizes`;
+/// - each `entry_start` must leave a whole entry inside the array of entries, whatever the other
+///   methods have written in the cell;
+/// - `candidates` must give only slots that the bucket has.
+///
+/// [`checked_sizes`] tests the first for the buckets at both ends. Any other mistake gives a wrong
+/// answer or a panic.
 pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
     /// Whether the tag width makes a difference.
     const USES_TAG_BITS: bool = true;
@@ -44,11 +53,11 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
     fn sizes(shape: Shape) -> Sizes;
 
     /// What a search of `bucket` starts by reading.
-    fn head(shape: Shape, bucket: usize) -> Extent;
+    fn head(shape: Shape, bucket: Bucket) -> Extent;
 
     /// How the tags lie in the head.
     #[inline(always)]
-    fn packing(shape: Shape, _bucket: usize) -> Packing {
+    fn packing(shape: Shape, _bucket: Bucket) -> Packing {
         Packing { skipped: 0, bits: shape.tag_bits, count: shape.bucket }
     }
 
@@ -58,10 +67,15 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
         Extent::entries(shape.index(place) * shape.width, shape.width)
     }
 
-    /// The entry of a slot. It is inside the array even if the slot is empty.
+    /// Where the entry of a slot starts, given the bytes of its cell. The slot may be empty.
     #[inline(always)]
-    fn entry(view: View<'_>, place: Place, _observer: &mut impl Observer) -> Extent {
-        Self::cell(view.shape, place)
+    fn entry_start(
+        shape: Shape,
+        place: Place,
+        _cell: &[u8],
+        _observer: &mut impl Observer,
+    ) -> usize {
+        Self::cell(shape, place).start
     }
 
     /// Whether entries are aligned to their width.
@@ -71,41 +85,45 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
     }
 
     #[inline(always)]
-    fn prefetch_head(view: View<'_>, bucket: usize, observer: &mut impl Observer) {
-        let head = view.bytes(Self::head(view.shape, bucket));
+    fn prefetch_head(view: View<'_, Self>, bucket: Bucket, observer: &mut impl Observer) {
+        let head = view.head(bucket);
         let whole_bytes =
-            Self::HOLDS_FILTER || (view.shape.bucket * view.shape.tag_bits).is_multiple_of(8);
+            Self::HOLDS_FILTER || (view.shape().bucket * view.shape().tag_bits).is_multiple_of(8);
         prefetch_all(head, whole_bytes && head.len().is_power_of_two(), observer);
     }
 
     /// The slots of `bucket` that may hold `key`.
     #[inline(always)]
     fn candidates(
-        view: View<'_>,
-        bucket: usize,
+        view: View<'_, Self>,
+        bucket: Bucket,
         key: Hashed,
         observer: &mut impl Observer,
     ) -> Slots {
-        slots_tagged::<Self>(view, bucket, tag(view.shape, key), observer)
+        slots_tagged(view, bucket, tag(view.shape(), key), observer)
     }
 
     /// The slot of `bucket` that holds `key`, and its entry.
     #[inline(always)]
     fn search(
-        view: View<'_>,
-        bucket: usize,
+        view: View<'_, Self>,
+        bucket: Bucket,
         key: Hashed,
         observer: &mut impl Observer,
-    ) -> Option<(usize, Extent)> {
+    ) -> Option<(usize, Entry)> {
         let mut slots = Self::candidates(view, bucket, key, observer);
         // The first candidate is nearly always the last, so it stays outside the loop.
         let slot = slots.next()?;
-        if let Some(entry) = confirm::<Self>(view, Place { bucket, slot }, key.key, observer) {
+        // SAFETY: this trait promises that a candidate is a slot of the bucket.
+        let entry = unsafe { view.entry_unchecked(Place { bucket, slot }, observer) };
+        if holds(view, entry, key.key, observer) {
             return Some((slot, entry));
         }
         rarely();
         for slot in slots {
-            if let Some(entry) = confirm::<Self>(view, Place { bucket, slot }, key.key, observer) {
+            // SAFETY: as above.
+            let entry = unsafe { view.entry_unchecked(Place { bucket, slot }, observer) };
+            if holds(view, entry, key.key, observer) {
                 return Some((slot, entry));
             }
         }
@@ -114,8 +132,8 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
 
     /// The empty slots of `bucket`.
     #[inline(always)]
-    fn vacancies(view: View<'_>, bucket: usize, observer: &mut impl Observer) -> Slots {
-        slots_tagged::<Self>(view, bucket, EMPTY, observer)
+    fn vacancies(view: View<'_, Self>, bucket: Bucket, observer: &mut impl Observer) -> Slots {
+        slots_tagged(view, bucket, EMPTY, observer)
     }
 
     /// Records that `key` now lives in `place`.
@@ -144,7 +162,7 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
 
     /// The neighbour that a slot which has just changed must swap with, if any.
     #[inline(always)]
-    fn misplaced(_view: View<'_>, _place: Place) -> Option<usize> {
+    fn misplaced(_view: View<'_, Self>, _place: Place) -> Option<usize> {
         None
     }
 
@@ -155,7 +173,7 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
 
     /// False if `key` is certainly in neither of its buckets.
     #[inline(always)]
-    fn admits(_view: View<'_>, _key: Hashed, _observer: &mut impl Observer) -> bool {
+    fn admits(_view: View<'_, Self>, _key: Hashed, _observer: &mut impl Observer) -> bool {
         true
     }
 
@@ -180,6 +198,22 @@ pub(super) unsafe trait Bucketing: Default + Send + Sync + 'static {
     }
 }
 
+/// The sizes that `L` gives for `shape`. It panics if a bucket at either end would lie outside
+/// them, which is how a slip in a layout's arithmetic usually shows.
+pub(super) fn checked_sizes<L: Bucketing>(shape: Shape) -> Sizes {
+    let sizes = L::sizes(shape);
+    let gates = [0, u64::MAX].map(|hash| L::gate(shape, Hashed { key: 0, hash }));
+    let mut extents = gates.to_vec();
+    for bucket in shape.each_bucket().take(1).chain(shape.each_bucket().next_back()) {
+        extents.push(L::head(shape, bucket));
+        extents.extend([0, shape.bucket - 1].map(|slot| L::cell(shape, Place { bucket, slot })));
+    }
+    for extent in extents {
+        assert!(sizes.hold(extent), "the layout puts {extent:?} outside {sizes:?}");
+    }
+    sizes
+}
+
 /// Tells the compiler that the path which calls it is seldom taken.
 #[cold]
 #[inline(always)]
@@ -193,20 +227,19 @@ fn tag(shape: Shape, key: Hashed) -> u16 {
 
 #[inline(always)]
 fn slots_tagged<L: Bucketing>(
-    view: View<'_>,
-    bucket: usize,
+    view: View<'_, L>,
+    bucket: Bucket,
     tag: u16,
     observer: &mut impl Observer,
 ) -> Slots {
-    let head = view.bytes(L::head(view.shape, bucket));
+    let head = view.head(bucket);
     observer.read(head);
-    match_tags(head, L::packing(view.shape, bucket), tag)
+    match_tags(head, L::packing(view.shape(), bucket), tag)
 }
 
 #[inline(always)]
-pub(super) fn read_tag<L: Bucketing>(view: View<'_>, place: Place) -> u16 {
-    L::packing(view.shape, place.bucket)
-        .read(view.bytes(L::head(view.shape, place.bucket)), place.slot)
+pub(super) fn read_tag<L: Bucketing>(view: View<'_, L>, place: Place) -> u16 {
+    L::packing(view.shape(), place.bucket).read(view.head(place.bucket), place.slot)
 }
 
 #[inline(always)]
@@ -221,34 +254,22 @@ pub(super) fn write_tag<L: Bucketing>(
     L::packing(shape, place.bucket).write(head, place.slot, tag);
 }
 
-/// The entry of a candidate slot, if it holds `key`.
-#[inline(always)]
-fn confirm<L: Bucketing>(
-    view: View<'_>,
-    place: Place,
-    key: u64,
-    observer: &mut impl Observer,
-) -> Option<Extent> {
-    let entry = L::entry(view, place, observer);
-    holds::<L>(view, entry, key, observer).then_some(entry)
-}
-
 /// Whether the entry of a candidate slot holds `key`.
 #[inline(always)]
 pub(super) fn holds<L: Bucketing>(
-    view: View<'_>,
-    entry: Extent,
+    view: View<'_, L>,
+    entry: Entry,
     key: u64,
     observer: &mut impl Observer,
 ) -> bool {
     if L::MATCHES_KEYS {
         return true;
     }
-    let held = view.bytes(Extent { len: view.shape.key_bytes, ..entry });
+    let held = view.key(entry);
     observer.note(Event::Step);
     observer.charge(view.bytes(entry));
     observer.touch(held);
-    let equal = view.shape.key_of(held) == key;
+    let equal = view.shape().key_of(held) == key;
     if !equal {
         observer.note(Event::FalseMatch);
     }

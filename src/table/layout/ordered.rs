@@ -2,13 +2,14 @@
 //! or a larger tag.
 
 use super::tagged::Tagged;
-use super::{Bucketing, EMPTY, confirm, read_tag, tag};
+use super::{Bucketing, EMPTY, holds, read_tag, tag};
 use crate::table::hash::Hashed;
 use crate::table::matching::{Packing, Slots};
 use crate::table::observe::{Event, Observer};
 use crate::table::registry::pins;
-use crate::table::shape::{ANY, Place, Shape};
-use crate::table::store::{Extent, Sizes, View};
+use crate::table::shape::{ANY, Bucket, Place, Shape};
+use crate::table::store::{Extent, Sizes};
+use crate::table::view::{Entry, View};
 
 #[derive(Default)]
 pub(in crate::table) struct Ordered;
@@ -22,17 +23,17 @@ fn rank(tag: u16) -> u16 {
 /// Offers each slot with the key's tag to `accept`, until it takes one.
 #[inline(always)]
 fn scan<T, O: Observer>(
-    view: View<'_>,
-    bucket: usize,
+    view: View<'_, Ordered>,
+    bucket: Bucket,
     key: Hashed,
     observer: &mut O,
     mut accept: impl FnMut(usize, &mut O) -> Option<T>,
 ) -> Option<T> {
-    let head = view.bytes(Ordered::head(view.shape, bucket));
-    let packing = Ordered::packing(view.shape, bucket);
-    let wanted = tag(view.shape, key);
+    let head = view.head(bucket);
+    let packing = Ordered::packing(view.shape(), bucket);
+    let wanted = tag(view.shape(), key);
     observer.charge(head);
-    for slot in 0..view.shape.bucket {
+    for slot in 0..view.shape().bucket {
         if O::WATCHING {
             observer.touch(&head[packing.locate(slot).0]);
         }
@@ -52,7 +53,7 @@ fn scan<T, O: Observer>(
     None
 }
 
-// SAFETY: the extents are those of `Tagged`.
+// SAFETY: the extents are those of `Tagged`, and a scan stops at the last slot.
 unsafe impl Bucketing for Ordered {
     pins! { all: ; lookups: (4, ANY, 8, 8) (8, ANY, 8, 8) }
 
@@ -61,19 +62,19 @@ unsafe impl Bucketing for Ordered {
     }
 
     #[inline(always)]
-    fn head(shape: Shape, bucket: usize) -> Extent {
+    fn head(shape: Shape, bucket: Bucket) -> Extent {
         Tagged::head(shape, bucket)
     }
 
     #[inline(always)]
-    fn packing(shape: Shape, bucket: usize) -> Packing {
+    fn packing(shape: Shape, bucket: Bucket) -> Packing {
         Tagged::packing(shape, bucket)
     }
 
     #[inline(always)]
     fn candidates(
-        view: View<'_>,
-        bucket: usize,
+        view: View<'_, Self>,
+        bucket: Bucket,
         key: Hashed,
         observer: &mut impl Observer,
     ) -> Slots {
@@ -87,22 +88,23 @@ unsafe impl Bucketing for Ordered {
 
     #[inline(always)]
     fn search(
-        view: View<'_>,
-        bucket: usize,
+        view: View<'_, Self>,
+        bucket: Bucket,
         key: Hashed,
         observer: &mut impl Observer,
-    ) -> Option<(usize, Extent)> {
+    ) -> Option<(usize, Entry)> {
         scan(view, bucket, key, observer, |slot, observer| {
-            Some((slot, confirm::<Self>(view, Place { bucket, slot }, key.key, observer)?))
+            let entry = view.entry(Place { bucket, slot }, observer);
+            holds(view, entry, key.key, observer).then_some((slot, entry))
         })
     }
 
-    fn misplaced(view: View<'_>, place: Place) -> Option<usize> {
-        let rank_at = |slot| rank(read_tag::<Self>(view, Place { slot, ..place }));
+    fn misplaced(view: View<'_, Self>, place: Place) -> Option<usize> {
+        let rank_at = |slot| rank(read_tag(view, Place { slot, ..place }));
         let own = rank_at(place.slot);
         let before = place.slot.checked_sub(1).filter(|&slot| rank_at(slot) > own);
         before
             .or(Some(place.slot + 1)
-                .filter(|&slot| slot < view.shape.bucket && rank_at(slot) < own))
+                .filter(|&slot| slot < view.shape().bucket && rank_at(slot) < own))
     }
 }

@@ -3,7 +3,7 @@
 use super::Bucketing;
 use crate::table::matching::Packing;
 use crate::table::registry::pins;
-use crate::table::shape::{ANY, Shape};
+use crate::table::shape::{ANY, Bucket, Shape};
 use crate::table::store::{Extent, Sizes};
 
 #[derive(Default)]
@@ -27,17 +27,17 @@ unsafe impl Bucketing for Tagged {
     }
 
     #[inline(always)]
-    fn head(shape: Shape, bucket: usize) -> Extent {
+    fn head(shape: Shape, bucket: Bucket) -> Extent {
         let bits = shape.bucket * shape.tag_bits;
         if bits.is_multiple_of(8) {
-            return Extent::tags(bucket * (bits / 8), bits / 8);
+            return Extent::tags(bucket.index() * (bits / 8), bits / 8);
         }
-        Extent::tags(bucket * bits / 8, (bucket * bits % 8 + bits).div_ceil(8))
+        Extent::tags(bucket.index() * bits / 8, (bucket.index() * bits % 8 + bits).div_ceil(8))
     }
 
     #[inline(always)]
-    fn packing(shape: Shape, bucket: usize) -> Packing {
-        let skipped = bucket * shape.bucket * shape.tag_bits % 8;
+    fn packing(shape: Shape, bucket: Bucket) -> Packing {
+        let skipped = bucket.index() * shape.bucket * shape.tag_bits % 8;
         Packing { skipped, bits: shape.tag_bits, count: shape.bucket }
     }
 }

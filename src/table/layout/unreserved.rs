@@ -7,57 +7,60 @@ use crate::table::hash::Hashed;
 use crate::table::matching::{Packing, Slots, word};
 use crate::table::observe::Observer;
 use crate::table::registry::pins;
-use crate::table::shape::{ANY, Place, Shape};
-use crate::table::store::{Extent, Sizes, Store, View};
+use crate::table::shape::{ANY, Bucket, Place, Shape};
+use crate::table::store::{Extent, Sizes, Store};
+use crate::table::view::View;
 
 #[derive(Default)]
 pub(in crate::table) struct Unreserved;
 
 #[inline(always)]
-fn occupancy(shape: Shape, bucket: usize) -> Extent {
+fn occupancy(shape: Shape, bucket: Bucket) -> Extent {
     let len = shape.bucket.div_ceil(8);
-    Extent::tags(Tagged::sizes(shape).tags + bucket * len, len)
+    Extent::tags(Tagged::sizes(shape).tags + bucket.index() * len, len)
 }
 
 #[inline(always)]
-fn occupied(view: View<'_>, bucket: usize, observer: &mut impl Observer) -> Slots {
-    let bytes = view.bytes(occupancy(view.shape, bucket));
+fn occupied(view: View<'_, Unreserved>, bucket: Bucket, observer: &mut impl Observer) -> Slots {
+    // SAFETY: `sizes` ends the tag array after the word of the last bucket.
+    let bytes = unsafe { view.bytes_unchecked(occupancy(view.shape(), bucket)) };
     observer.touch(bytes);
     Slots(word(bytes) as u32)
 }
 
-// SAFETY: the extents are those of `Tagged`, and the tag array extends past the last occupancy word.
+// SAFETY: the extents and candidates are those of `Tagged`, or fewer, in a longer tag array.
 unsafe impl Bucketing for Unreserved {
     pins! { all: ; lookups: (8, ANY, 8, 8) }
 
     fn sizes(shape: Shape) -> Sizes {
-        Sizes { tags: occupancy(shape, shape.buckets).start, ..Tagged::sizes(shape) }
+        let words = occupancy(shape, Bucket::LOWEST);
+        Sizes { tags: words.start + shape.buckets() * words.len, ..Tagged::sizes(shape) }
     }
 
     #[inline(always)]
-    fn head(shape: Shape, bucket: usize) -> Extent {
+    fn head(shape: Shape, bucket: Bucket) -> Extent {
         Tagged::head(shape, bucket)
     }
 
     #[inline(always)]
-    fn packing(shape: Shape, bucket: usize) -> Packing {
+    fn packing(shape: Shape, bucket: Bucket) -> Packing {
         Tagged::packing(shape, bucket)
     }
 
     #[inline(always)]
     fn candidates(
-        view: View<'_>,
-        bucket: usize,
+        view: View<'_, Self>,
+        bucket: Bucket,
         key: Hashed,
         observer: &mut impl Observer,
     ) -> Slots {
-        let equal = slots_tagged::<Self>(view, bucket, view.shape.raw_tag(key), observer);
+        let equal = slots_tagged(view, bucket, view.shape().raw_tag(key), observer);
         if equal.any() { equal.and(occupied(view, bucket, observer)) } else { equal }
     }
 
     #[inline(always)]
-    fn vacancies(view: View<'_>, bucket: usize, observer: &mut impl Observer) -> Slots {
-        Slots::below(view.shape.bucket).without(occupied(view, bucket, observer))
+    fn vacancies(view: View<'_, Self>, bucket: Bucket, observer: &mut impl Observer) -> Slots {
+        Slots::below(view.shape().bucket).without(occupied(view, bucket, observer))
     }
 
     #[inline(always)]
