@@ -58,6 +58,7 @@ fn exercise(design: &Design, random: &mut Random) {
     let mut table = Table::new(design).unwrap();
     assert_eq!(table.bytes(), design.bytes().unwrap(), "{design:?}");
     let mut expected = HashMap::new();
+    let may_fill = matches!(design.limit, KickLimit::Fail(_)) || design.layout == Layout::Probing;
     // More keys than slots, so that the table fills and insertions fail or overflow.
     let largest = largest_key(design.width);
     let mut keys = vec![0, 1, largest];
@@ -71,15 +72,15 @@ fn exercise(design: &Design, random: &mut Random) {
                 let batch: Vec<u64> =
                     (0..random.random_range(0..4)).map(|_| *keys.choose(random).unwrap()).collect();
                 let outcome = table.insert_batch(&batch, &value.repeat(batch.len()));
+                assert!(outcome.is_ok() || may_fill, "{design:?}");
                 let taken = outcome.map_or_else(|error| error.position, |()| batch.len());
                 expected.extend(batch[..taken].iter().map(|&key| (key, value.clone())));
             }
             _ => match table.insert(key, &value) {
                 Ok(added) => assert_eq!(added, expected.insert(key, value).is_none(), "{design:?}"),
                 Err(error) => {
-                    let overflows = matches!(design.limit, KickLimit::Overflow(_));
                     assert!(error == InsertError::Full && !expected.contains_key(&key));
-                    assert!(!overflows || design.layout == Layout::Probing, "{design:?}");
+                    assert!(may_fill, "{design:?}");
                 }
             },
         }
