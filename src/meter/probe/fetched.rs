@@ -73,7 +73,8 @@ impl Probe {
                     continue;
                 }
                 let address = choices[self.random.random_range(0..choices.len())] * self.line_bytes;
-                // SAFETY: `surroundings` keeps to the table's spans.
+                // SAFETY: `surroundings` keeps to the spans, and `fetched` has seen the workload
+                // rewind, so running it leaves them readable.
                 let ticks = unsafe {
                     self.flush(lines.iter().flatten().copied());
                     workload.run(1);

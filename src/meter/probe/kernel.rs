@@ -69,10 +69,12 @@ impl<'a> RandomLines<'a> {
         scatter(read, self.memory.len() / self.spacing) * self.spacing
     }
 
+    /// # Safety
+    /// `offset` must be 0 or come from [`Self::offset`].
     #[inline(always)]
-    fn read(&self, offset: usize) -> usize {
+    unsafe fn read(&self, offset: usize) -> usize {
         debug_assert!(offset < self.memory.len());
-        // SAFETY: `offset` comes from `Self::offset`, which stays inside `memory`.
+        // SAFETY: `new` saw to it that `memory` is not empty, and `Self::offset` stays inside it.
         usize::from(unsafe { self.memory.as_ptr().add(offset).read_volatile() })
     }
 
@@ -83,7 +85,8 @@ impl<'a> RandomLines<'a> {
     }
 }
 
-impl Workload for RandomLines<'_> {
+// SAFETY: every address is in `memory`, which is borrowed for as long as this lives.
+unsafe impl Workload for RandomLines<'_> {
     fn spans(&self) -> Vec<Span> {
         let start = self.memory.as_ptr().expose_provenance();
         vec![Span { array: Array::Entries, start, len: self.memory.len() }]
@@ -93,18 +96,21 @@ impl Workload for RandomLines<'_> {
         let reads = self.next_reads(operations);
         match self.mode {
             Mode::Dependent => {
-                // The mask is zero, which keeps reads in bounds, but the CPU has to wait anyway.
+                // The mask is zero, but the CPU has to wait for the byte anyway.
                 let mask = black_box(0);
-                reads.fold(0, |byte, read| self.read(self.offset(read) + (byte & mask)));
+                // SAFETY: nothing is added to the offset.
+                reads.fold(0, |byte, read| unsafe { self.read(self.offset(read) + (byte & mask)) });
             }
             Mode::Independent => reads.for_each(|read| {
-                self.read(self.offset(read));
+                // SAFETY: the offset is from `Self::offset`.
+                unsafe { self.read(self.offset(read)) };
             }),
             Mode::Batched => {
                 let mut ahead = [0; LOOKAHEAD as usize];
                 for read in reads.start..reads.end + LOOKAHEAD {
                     let slot = &mut ahead[(read % LOOKAHEAD) as usize];
-                    self.read(*slot);
+                    // SAFETY: a slot holds 0 or an offset from `Self::offset`.
+                    unsafe { self.read(*slot) };
                     if read < reads.end {
                         *slot = self.offset(read);
                         prefetch(self.memory.as_ptr().wrapping_add(*slot));
@@ -125,7 +131,8 @@ impl Workload for RandomLines<'_> {
                 timer::drain();
             }
             before_touch(address..address + 1);
-            self.read(offset);
+            // SAFETY: the offset is from `Self::offset`.
+            unsafe { self.read(offset) };
             footprint.touched.push(Touch { bytes: address..address + 1, step: 0 });
         }
         Some(footprint)

@@ -160,7 +160,8 @@ impl Probe {
                     let guess = Line { array, number: number.wrapping_add_signed(offset) };
                     if self.page(guess) == self.page(line) {
                         let address = guess.number * self.line_bytes;
-                        // SAFETY: the workload is about to access this page.
+                        // SAFETY: `Workload` promises that `bytes` are readable, and this is a
+                        // page of theirs.
                         unsafe {
                             timed.push((guess, self.time(address)));
                             references.l1.add(self.time_bare(address));

@@ -48,6 +48,11 @@ pub(crate) struct Probe {
 impl Probe {
     /// A probe for lines of `line_bytes`.
     pub fn new(line_bytes: usize) -> io::Result<Self> {
+        // A line is loaded by its first byte, which must be in the same page as all the others.
+        if !line_bytes.is_power_of_two() || line_bytes > PAGE {
+            let complaint = format!("no cache has lines of {line_bytes} bytes");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, complaint));
+        }
         Ok(Self {
             line_bytes,
             reference_pages: touched_region((RIVALS + 2) * PAGE, Pages::Small)?,

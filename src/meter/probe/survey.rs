@@ -30,7 +30,7 @@ const CONTROL_SPACING: usize = 16;
 const BLANK_SPACING: usize = 8;
 
 /// Lines fetched an operation. `None` where samples were too few.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Surveyed {
     pub total: Option<Estimate>,
     pub arrays: BTreeMap<Array, Option<Estimate>>,
@@ -38,7 +38,8 @@ pub struct Surveyed {
 
 impl Probe {
     /// Surveys `workload`, whose lookups must be evenly spread, for about `time`. Only every
-    /// `spacing`th line is counted.
+    /// `spacing`th line is counted. There is no total if the workload changes its table, or if its
+    /// arrays are all empty or overlap.
     pub fn survey(
         &mut self,
         workload: &mut dyn Workload,
@@ -46,6 +47,10 @@ impl Probe {
         time: Duration,
     ) -> Surveyed {
         let spans = workload.spans().into_iter().filter(|span| span.len > 0).collect_vec();
+        // A table that changes could free the very lines that are about to be timed.
+        if !workload.rewind(0) || spans.is_empty() || overlap(&spans) {
+            return Surveyed::default();
+        }
         // Returning lines are rarest in the largest array, so it needs the most samples.
         let weight = |span: &Span| (span.len as f64).sqrt();
         let all_weight: f64 = spans.iter().map(weight).sum();
@@ -93,7 +98,8 @@ impl Probe {
                 lines.shuffle(&mut self.random);
                 let is_control = |index| index % CONTROL_SPACING == CONTROL_SPACING / 2;
                 let flushed = lines.iter().flat_map(|&line| self.around(line..=line, REACH, span));
-                // SAFETY: all these lines are in `span`.
+                // SAFETY: all these lines are in `span`, which stays readable because `survey` has
+                // seen the workload rewind.
                 unsafe { self.flush(flushed) };
                 run_singly(workload, operations / 2);
                 for (_, line) in lines.iter().enumerate().filter(|&(index, _)| is_control(index)) {
@@ -118,11 +124,72 @@ impl Probe {
     }
 }
 
+/// Whether any byte is in two of `spans`, and so would be counted twice.
+fn overlap(spans: &[Span]) -> bool {
+    let in_order = spans.iter().sorted_by_key(|span| span.start);
+    in_order.tuple_windows().any(|(lower, higher)| lower.contains(higher.start))
+}
+
 /// Performs `operations` one at a time, as traced tables do theirs. At full speed the prefetchers
 /// hold back, and the two counts could not be compared.
 fn run_singly(workload: &mut dyn Workload, operations: usize) {
     for _ in 0..operations {
         workload.run(1);
         timer::fence();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+    use crate::table::observe::Footprint;
+
+    /// Names `arrays`, and counts its operations.
+    struct Listed<'a> {
+        arrays: &'a [&'a [u8]],
+        rewinds: bool,
+        operations: usize,
+    }
+
+    // SAFETY: the arrays are borrowed for as long as this lives, and nothing is traced.
+    unsafe impl Workload for Listed<'_> {
+        fn spans(&self) -> Vec<Span> {
+            self.arrays.iter().map(|bytes| Span::of(Array::Entries, bytes)).collect()
+        }
+
+        fn run(&mut self, operations: usize) {
+            self.operations += operations;
+        }
+
+        fn trace(&mut self, _: &mut dyn FnMut(Range<usize>)) -> Option<Footprint> {
+            None
+        }
+
+        fn rewind(&mut self, _: usize) -> bool {
+            self.rewinds
+        }
+    }
+
+    #[test]
+    fn only_distinct_arrays_of_a_table_that_stays_put_are_surveyed() {
+        let is_surveyed = |arrays: &[&[u8]], rewinds| {
+            let mut workload = Listed { arrays, rewinds, operations: 0 };
+            let lines = Probe::new(64).unwrap().survey(&mut workload, 1, Duration::ZERO);
+            assert!(workload.operations > 0 || (lines.total.is_none() && lines.arrays.is_empty()));
+            workload.operations > 0
+        };
+        let memory = [0; 300];
+        assert!(is_surveyed(&[&memory[1..], &[], &memory[..1]], true));
+        assert!(!is_surveyed(&[&memory], false));
+        assert!(!is_surveyed(&[], true) && !is_surveyed(&[&[]], true));
+        assert!(!is_surveyed(&[&memory[99..], &memory[..100]], true));
+        assert!(!is_surveyed(&[&memory, &memory], true));
+    }
+
+    #[test]
+    fn a_line_size_that_would_lead_outside_an_array_is_refused() {
+        assert!([0, 96, 2 * PAGE].into_iter().all(|line_bytes| Probe::new(line_bytes).is_err()));
     }
 }
