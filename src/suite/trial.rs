@@ -121,7 +121,9 @@ fn look_up(
     if right { Ok(()) } else { Err(Failure::WrongAnswers) }
 }
 
-impl Workload for Trial<'_> {
+// SAFETY: spans and traces name the borrowed table's own memory. Only a stream of lookups rewinds,
+// and a lookup never borrows the table mutably, so not even a custom table can free an array.
+unsafe impl Workload for Trial<'_> {
     fn spans(&self) -> Vec<Span> {
         self.specimen.subject.spans()
     }
