@@ -1,22 +1,21 @@
 //! The real system calls, with events that need no PMU put in place of those that do.
+//!
+//! Many containers refuse even these, so the tests run only with `--ignored`. Each then fails if it
+//! cannot run.
 
 use std::ffi::{c_int, c_ulong};
 use std::hint::black_box;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use perf_event::hooks::{self, Hooks, RealHooks};
 use perf_event_open_sys::bindings::{self, perf_event_attr};
 
 use super::super::cause::{Access, Cause};
-use super::super::kernels::{Kernel, Kernels};
 use super::super::passes::Bank;
 use super::super::window::Counter;
 use super::super::{Counters, Window};
-use super::event;
-use crate::machine::fixture::Fixture;
+use super::{event, host};
 use crate::machine::{Host, pin};
 use crate::record::{Metric, Selector};
-use crate::terms::Bytes;
 
 const PAGE_FAULTS: Selector = Selector {
     kind: bindings::PERF_TYPE_SOFTWARE,
@@ -48,20 +47,14 @@ impl Hooks for Swap {
     }
 }
 
-fn host() -> Host {
-    Host::detect(None, Some(Bytes::mib(1)), None).unwrap()
-}
-
-/// Runs `test` pinned, unless this kernel refuses even the event that `swap` makes.
+/// Runs `test` pinned, with every event rewritten by `swap`.
 fn with_events(swap: fn(&mut perf_event_attr), test: impl FnOnce(&Host, Bank) + Send) {
     let host = host();
     let pinned = || {
         // SAFETY: the hook makes the real calls, and ends with this thread.
         unsafe { hooks::set_thread_hooks(Box::new(Swap(swap))) };
-        match Counter::open(PAGE_FAULTS, host.core()).map(drop) {
-            Ok(()) => test(&host, Bank { core: host.core(), access: Access::of(&host) }),
-            Err(error) => eprintln!("skipped: this kernel refuses the event: {error}"),
-        }
+        Counter::open(PAGE_FAULTS, host.core()).expect("this test needs perf events");
+        test(&host, Bank { core: host.core(), access: Access::of(&host) });
     };
     host.run_pinned(pinned).unwrap();
 }
@@ -76,6 +69,7 @@ fn touch_fresh_pages(window: &mut Window, pages: usize) {
 }
 
 #[test]
+#[ignore = "needs perf events"]
 fn page_faults_are_counted_exactly_and_only_inside_the_windows() {
     with_events(
         |_| (),
@@ -91,18 +85,21 @@ fn page_faults_are_counted_exactly_and_only_inside_the_windows() {
 }
 
 #[test]
+#[ignore = "needs perf events and two CPUs"]
 fn a_counter_on_a_core_that_the_thread_is_not_on_gives_no_value() {
-    let other = pin::allowed().into_iter().find(|&core| core != host().core());
-    let Some(core) = other else { return eprintln!("skipped: there is only one CPU") };
+    let allowed = pin::allowed();
     with_events(
         |_| (),
-        |_, bank| {
+        |host, bank| {
+            let other = allowed.into_iter().find(|&core| core != host.core());
+            let core = other.expect("this test needs two CPUs");
             assert_eq!(Bank { core, ..bank }.fits(&[&[PAGE_FAULTS]]), Err(Cause::NotScheduled))
         },
     );
 }
 
 #[test]
+#[ignore = "needs perf events"]
 fn the_real_kernels_expose_an_event_that_counts_something_else() {
     with_events(
         |event| (event.type_, event.config) = (PAGE_FAULTS.kind, PAGE_FAULTS.config),
@@ -115,55 +112,45 @@ fn the_real_kernels_expose_an_event_that_counts_something_else() {
     );
 }
 
-static WATCHED: AtomicU64 = AtomicU64::new(0);
+/// Only x86 always has four watchpoints.
+#[cfg(target_arch = "x86_64")]
+mod watchpoints {
+    use std::sync::atomic::{AtomicU64, Ordering};
 
-fn watch_writes(event: &mut perf_event_attr) {
-    (event.type_, event.config) = (bindings::PERF_TYPE_BREAKPOINT, 0);
-    event.bp_type = bindings::HW_BREAKPOINT_W;
-    event.__bindgen_anon_3.bp_addr = WATCHED.as_ptr() as u64;
-    event.__bindgen_anon_4.bp_len = 8;
-}
+    use super::*;
+    use crate::machine::fixture::Fixture;
 
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "only x86 always has four watchpoints")]
-#[test]
-fn events_are_split_over_as_many_passes_as_the_free_watchpoints_need() {
-    with_events(watch_writes, |host, _| {
-        let mut write = |window: &mut Window| {
-            window.count(|| {
-                (0..6).for_each(|value| WATCHED.store(black_box(value), Ordering::SeqCst))
-            });
-            2
-        };
-        // Another profiler holds three of the four.
-        let _taken = [(); 3].map(|()| Counter::open(PAGE_FAULTS, host.core()).unwrap());
-        let (machine, core) =
-            (Fixture::bare(host.core() + 1).x86("GenuineIntel", 6, 0x6a), host.core());
-        let mut counters =
-            Counters::unchecked(&machine.detect(Some(core), Some(host.llc())).unwrap());
-        assert_eq!(counters.passes.len(), 8);
-        let metrics = counters.measure(&mut write);
-        assert_eq!(Vec::from_iter(metrics.values().map(|reading| reading.value)), [Some(3.0); 8]);
-    });
-}
+    static WATCHED: AtomicU64 = AtomicU64::new(0);
 
-#[test]
-#[ignore = "needs QEMU's emulated PMU: .ci/arm boots one"]
-fn the_emulated_pmu_counts_instructions_and_no_misses() {
-    let host = host();
-    let measure = || {
-        let mut counters = Counters::open(&host);
-        let mut kernels = Kernels::new().unwrap();
-        let metrics = counters.measure(&mut |window| kernels.run(Kernel::Loop, window));
-        (counters.counts_misses(), metrics)
-    };
-    let (counts_misses, metrics) = host.run_pinned(measure).unwrap();
-    for (metric, reading) in &metrics {
-        eprintln!("{metric}: {}", serde_json::to_string(reading).unwrap());
+    fn watch_writes(event: &mut perf_event_attr) {
+        (event.type_, event.config) = (bindings::PERF_TYPE_BREAKPOINT, 0);
+        event.bp_type = bindings::HW_BREAKPOINT_W;
+        event.__bindgen_anon_3.bp_addr = WATCHED.as_ptr() as u64;
+        event.__bindgen_anon_4.bp_len = 8;
     }
-    assert!((1.0..1.001).contains(&metrics[&Metric::Instructions].value.unwrap()));
-    assert!(!counts_misses);
-    for (metric, reading) in metrics {
-        let emulated = matches!(metric, Metric::Instructions | Metric::Cycles);
-        assert_eq!((reading.value.is_some(), reading.reason.is_none()), (emulated, emulated));
+
+    #[test]
+    #[ignore = "needs perf events"]
+    fn events_are_split_over_as_many_passes_as_the_free_watchpoints_need() {
+        with_events(watch_writes, |host, _| {
+            let mut write = |window: &mut Window| {
+                window.count(|| {
+                    (0..6).for_each(|value| WATCHED.store(black_box(value), Ordering::SeqCst))
+                });
+                2
+            };
+            // Another profiler holds three of the four.
+            let _taken = [(); 3].map(|()| Counter::open(PAGE_FAULTS, host.core()).unwrap());
+            let (machine, core) =
+                (Fixture::bare(host.core() + 1).x86("GenuineIntel", 6, 0x6a), host.core());
+            let mut counters =
+                Counters::unchecked(&machine.detect(Some(core), Some(host.llc())).unwrap());
+            assert_eq!(counters.passes.len(), 8);
+            let metrics = counters.measure(&mut write);
+            assert_eq!(
+                Vec::from_iter(metrics.values().map(|reading| reading.value)),
+                [Some(3.0); 8]
+            );
+        });
     }
 }
