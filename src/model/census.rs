@@ -48,6 +48,11 @@ impl Plan {
         design.seed = seed;
         Ok(Table::new(&design)?)
     }
+
+    /// The bytes in the arrays of the real table.
+    pub fn allocated(&self) -> Result<f64, ModelError> {
+        Ok(self.table(0)?.bytes().0 as f64)
+    }
 }
 
 /// Distinct keys for indices below 2^31. They are the same at every width, so that a sweep compares

@@ -165,7 +165,7 @@ fn a_filter_changes_absent_lookups_alone() {
     let [none, flag, byte] = [Filter::None, Filter::Flag, Filter::Byte].map(|filter| {
         churn(ChurnModel { filter: Some(filter), slots: 1024, ..ChurnModel::default() })
     });
-    assert_eq!(none.value(RecencyLookup), byte.value(RecencyLookup));
+    assert_near(&byte, RecencyLookup, none.value(RecencyLookup).unwrap(), 0.0);
     let went_on = [byte, flag, none].map(|case| case.value(AbsentSecondShare).unwrap());
     assert!(went_on[0] < 0.4 && went_on[0] < went_on[1] && went_on[1] < went_on[2], "{went_on:?}");
 }
@@ -175,4 +175,34 @@ fn results_depend_on_the_seed_alone() {
     let model = LineModel { slots: 512, ..LineModel::default() };
     assert_eq!(lines(model), lines(model));
     assert_ne!(lines(model), model.estimate(Runs { seed: 8, ..RUNS }).unwrap());
+}
+
+#[test]
+fn absurd_fields_are_errors() {
+    let (line, churn) = (LineModel::default(), ChurnModel::default());
+    for (size, load) in [(0, f64::NAN), (usize::MAX, f64::INFINITY), (1 << 32, -1.0)] {
+        for model in [
+            LineModel { slots: size, ..line },
+            LineModel { width: size, ..line },
+            LineModel { bucket: size, ..line },
+            LineModel { tag_bits: size, ..line },
+            LineModel { line_bytes: size, ..line },
+            LineModel { cache_lines: Some(size), ..line },
+            LineModel { max_kicks: u32::MAX, ..line },
+            LineModel { load, ..line },
+        ] {
+            assert!(model.estimate(RUNS).is_err(), "{model:?}");
+        }
+        for model in [
+            ChurnModel { slots: size, ..churn },
+            ChurnModel { bucket: size, ..churn },
+            ChurnModel { spare: size as u32, ..churn },
+            ChurnModel { cap: u32::MAX, ..churn },
+            ChurnModel { load, ..churn },
+        ] {
+            assert!(model.estimate(RUNS, &[1.0]).is_err(), "{model:?}");
+        }
+        assert!(line.estimate(Runs { count: size, ..RUNS }).is_err());
+        assert!(churn.estimate(RUNS, &[load]).is_err());
+    }
 }

@@ -151,8 +151,7 @@ fn costs(lab: &Lab) -> Vec<Claim> {
 
 fn sizes() -> Result<Vec<Claim>, ModelError> {
     let (marked, bare) = (policy(RoomBit, 2).plan()?, policy(Random, 2).plan()?);
-    let state_bytes = (marked.bytes.0 - bare.bytes.0) as f64 / marked.design.slots as f64;
-    let one_bit = 1.0 / f64::from(u64::BITS);
+    let state_bytes = (marked.allocated()? - bare.allocated()?) / marked.design.slots as f64;
     Ok(vec![
         discrepancy(
             claim(
@@ -163,14 +162,18 @@ fn sizes() -> Result<Vec<Claim>, ModelError> {
             ),
             "It cannot be recomputed: the way that its bytes were counted is not published.",
         ),
-        Claim {
-            note: Some(format!(
-                "Arithmetic only. The policy needs ages too, and with them our table spends \
-                 {state_bytes} bytes a slot, {} of an 8-byte one.",
-                state_bytes / 8.0
-            )),
-            ..claim("churn-68", "one bit over an 8-byte slot", Near(0.0156, 0.0001), one_bit)
-        },
+        discrepancy(
+            claim(
+                "churn-68",
+                "room-bit's state over an 8-byte slot",
+                Near(0.0156, 0.0001),
+                state_bytes / 8.0,
+            ),
+            format!(
+                "The published figure counts the bit alone. The policy needs each key's age too, \
+                 and our table keeps both in {state_bytes} bytes per slot."
+            ),
+        ),
     ])
 }
 

@@ -156,7 +156,7 @@ fn loads(lab: &Lab) -> Vec<Claim> {
 
 fn sizes(lab: &Lab) -> Result<Vec<Claim>, ModelError> {
     let bytes = |layout, width, tag_bits| {
-        LineModel { width, tag_bits, ..usual() }.plan(layout).map(|plan| plan.bytes.0 as f64)
+        LineModel { width, tag_bits, ..usual() }.plan(layout)?.allocated()
     };
     let tagged = |width, tag_bits| bytes(Layout::Tagged, width, tag_bits);
     let overhead =

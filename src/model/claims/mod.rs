@@ -101,7 +101,8 @@ mod tests {
 
         let with = |outcome| claims.iter().filter(move |claim| claim.outcome() == outcome);
         assert_eq!(with(Outcome::Failed).map(|claim| format!("{claim:?}")).join("\n"), "");
-        assert_eq!(with(Outcome::Reproduced).count(), 112);
+        assert_eq!(with(Outcome::Reproduced).count(), 111);
+        assert_eq!(with(Outcome::Discrepancy).count(), 10);
         assert_eq!(with(Outcome::NoFigure).map(|claim| &claim.id).join(" "), "churn-67");
 
         let text = models::claims(&claims, String::new());
