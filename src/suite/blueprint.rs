@@ -6,7 +6,7 @@ use super::hashbrown;
 use crate::record::Params;
 use crate::record::layouts::{AUTO, CONTROL};
 use crate::table::auto::hashbrown_slots;
-use crate::table::{Design, KickLimit, Layout, TableError};
+use crate::table::{Design, KickLimit, Layout, Region, TableError};
 use crate::terms::{Bytes, KeySet, Operation, Pages, Skew};
 use crate::workload::{Churn, Keys, KeysError, Lookups};
 
@@ -142,19 +142,34 @@ impl Blueprint {
         }
     }
 
-    /// The most memory that the table takes, with its mappings' padding.
+    /// The most memory that the table takes, with each array rounded up to this kernel's pages.
     pub fn peak_bytes(&self) -> Bytes {
-        const PADDING: Bytes = Bytes::mib(12);
-        let overflow = match self.kind {
+        /// For scripts, samples and the case itself.
+        const ASIDE: Bytes = Bytes::mib(4);
+        /// Another's table does not say beforehand how many arrays it has.
+        const FOREIGN_ARRAYS: u64 = 2;
+        let mapped = |bytes: u64| Region::footprint(bytes as usize, self.pages).0;
+        let table = match self.kind {
             Kind::Ours(design) if self.life == Life::Churned => {
                 // A bound on the share in overflow, times the block's three slots a key.
                 let share =
                     0.12 + 0.25 / f64::from(design.limit.kicks() + 1) + 0.5 / design.bucket as f64;
-                self.bytes.0 as f64 * share * 3.0 * self.held as f64 / design.slots as f64
+                let overflow =
+                    self.bytes.0 as f64 * share * 3.0 * self.held as f64 / design.slots as f64;
+                // The record of live keys has a bit for each that ever went in, and grows by doubling.
+                let roster = 4 * self.held;
+                design
+                    .footprint()
+                    .map_or(u64::MAX, |table| table.0 + mapped(overflow as u64) + roster)
             }
-            _ => 0.0,
+            Kind::Ours(design) => design.footprint().map_or(u64::MAX, |table| table.0),
+            Kind::Foreign(_) => {
+                let rounding = mapped(self.bytes.0) - self.bytes.0;
+                self.bytes.0.saturating_add(rounding.saturating_mul(FOREIGN_ARRAYS))
+            }
+            Kind::Control { .. } => 0,
         };
-        Bytes(self.bytes.0 + overflow as u64 + PADDING.0)
+        Bytes(table.saturating_add(ASIDE.0))
     }
 
     /// The memory of the list of keys that `params` looks up, if it has one.

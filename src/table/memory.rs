@@ -55,7 +55,6 @@ impl Region {
 
     /// The most memory, and address space, that a region of `len` bytes can take. It is `u64::MAX`
     /// for a length that no address space could hold.
-    #[allow(dead_code)]
     pub(crate) fn footprint(len: usize, pages: Pages) -> Bytes {
         PageSizes::of_this_kernel().footprint(len, pages)
     }

@@ -1,5 +1,6 @@
 //! Watching an operation's memory accesses. The timed code is the same code, watched by nothing.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// What table code reports as it runs.
@@ -118,10 +119,14 @@ pub fn lines<'a>(
     ranges: impl IntoIterator<Item = &'a Range<usize>>,
     line_bytes: usize,
 ) -> Vec<usize> {
-    let mut distinct = Vec::new();
+    /// Up to here a search of the list is faster than a set. Linear probing can touch millions.
+    const FEW: usize = 64;
+    let (mut distinct, mut later) = (Vec::new(), HashSet::new());
     for range in ranges.into_iter().filter(|range| !range.is_empty()) {
         for line in range.start / line_bytes..range.end.div_ceil(line_bytes) {
-            if !distinct.contains(&line) {
+            let is_known = distinct.last() == Some(&line)
+                || distinct[..distinct.len().min(FEW)].contains(&line);
+            if !is_known && (distinct.len() < FEW || later.insert(line)) {
                 distinct.push(line);
             }
         }
@@ -194,5 +199,15 @@ impl Observer for Tracer<'_> {
                 footprint.guided_kicks.found_room += u32::from(guided && found_room);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_line_is_counted_once_however_many_came_between() {
+        let ranges = [640..6400, 0..1, 63..65, 0..12_800, 5..5];
+        let expected = (10..100).chain(0..10).chain(100..200);
+        assert_eq!(super::lines(&ranges, 64), Vec::from_iter(expected));
     }
 }
