@@ -81,8 +81,9 @@ impl<const WIDTH: usize> CustomTable for Hashbrown<WIDTH> {
 
     /// Its one allocation holds the entries, then the control bytes.
     fn arrays(&self) -> Vec<(Array, &[u8])> {
-        let (entries, tags) =
-            self.table.allocator().bytes().split_at(self.table.num_buckets() * WIDTH);
+        // SAFETY: the borrowed table owns the allocator, and holds plain bytes.
+        let whole = unsafe { self.table.allocator().bytes() };
+        let (entries, tags) = whole.split_at(self.table.num_buckets() * WIDTH);
         vec![(Array::Entries, entries), (Array::Tags, tags)]
     }
 

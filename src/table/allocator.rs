@@ -20,8 +20,11 @@ impl RegionAllocator {
         Self { pages, region: OnceCell::new() }
     }
 
-    /// The allocation. Its owner holds the allocator, so cannot write while this is borrowed.
-    pub fn bytes(&self) -> &[u8] {
+    /// The allocation.
+    ///
+    /// # Safety
+    /// Nothing may write it while it is borrowed, and it must hold no padding.
+    pub unsafe fn bytes(&self) -> &[u8] {
         self.region.get().map_or(&[], |region| region)
     }
 }
