@@ -87,8 +87,8 @@ impl LineModel {
             };
             let lines = entries * self.width as f64 / self.line_bytes as f64;
             let cached = if self.cache_lines.is_some() { 8.0 * lines } else { 0.0 };
-            // Finding the distinct lines takes their square.
-            let lookups = 10.0 + entries + lines * lines.max(entries) / 100.0 + cached;
+            // Each access is sought among the lines before it: in a list, and past a few in a set.
+            let lookups = 10.0 + entries + lines.min(100.0) * lines.max(entries) / 100.0 + cached;
             let kicks = f64::from(self.max_kicks);
             plan.keys as f64 * (lookups + kicks / 1000.0) + kicks
         };

@@ -23,6 +23,10 @@ fn csv_is_tidy_keeps_gaps_empty_and_holds_no_formula() {
         cells("llc_misses", ["width", "value", "reason"]),
         ["32", "", "this machine exposes no PMU"]
     );
+    assert_eq!(
+        cells("ns", ["built_keys", "built_load", "built_huge_page_share"]),
+        ["0", "0.9", "1"]
+    );
     assert!(rows.iter().flat_map(HashMap::values).all(|cell| !cell.starts_with('=')));
 }
 
