@@ -49,21 +49,22 @@ impl<P: TypedValueParser> TypedValueParser for ListParser<P> {
 
 /// Why the commas of `text` may not be those of a list. `is_value` says what the flag takes.
 fn fault(text: &str, is_value: impl Fn(&str) -> bool) -> Option<String> {
-    static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-        let thousands = r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?\s*[a-z]*";
+    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+        let thousands = r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?\s*(e\d+|[a-z]*)";
         let whole =
             |pattern: &str| Regex::new(&format!("(?i)^(?:{pattern})$")).expect("it is valid");
         [
-            // One number, with commas between its thousands or its lakhs.
-            whole(&format!(r"{thousands}|[1-9]\d?(,\d{{2}})+,\d{{3}}")),
+            whole(thousands),
+            // The same in lakhs.
+            whole(r"[1-9]\d?(,\d{2})+,\d{3}"),
             // Several, among values that have units.
             whole(&format!(r"(({thousands}|[\d.]+\s*[a-z]+)(,\s*|$))+")),
             // No value is written with a leading zero.
             whole(r".*\d,0\d.*"),
-            whole(r"\d+,\d+\s*[a-z%]*"),
+            whole(r"\d+,\d+\s*(e\d+|[a-z%]*)"),
         ]
     });
-    let [grouped, several, leading_zero, decimal] =
+    let [grouped, lakhs, several, leading_zero, decimal] =
         PATTERNS.each_ref().map(|form| form.is_match(text));
     let parts = text.split(',').collect_vec();
     if parts.len() > 1 && parts.iter().any(|part| part.trim().is_empty()) {
@@ -72,12 +73,14 @@ fn fault(text: &str, is_value: impl Fn(&str) -> bool) -> Option<String> {
     let joined = text.replace(',', "");
     let pointed = text.replace(',', ".");
     // `0,1` and `0,70%` are lists of shares, but `1,5M` is more likely one count than two.
-    let has_unit = text.ends_with(char::is_alphabetic) && parts[0].len() <= 3;
+    let has_unit = text.contains(char::is_alphabetic) && parts[0].len() <= 3;
     let is_list = parts.iter().all(|part| is_value(part));
     let joins = |(head, tail): (&&str, &&str)| {
         head.parse::<u32>().is_ok() && is_value(&format!("{head}{tail}"))
     };
-    let meant = if grouped && is_value(&joined) {
+    // Where values can be large, one that is too large is no list of small ones either.
+    let is_one_value = (grouped && is_value("100000")) || ((grouped || lakhs) && is_value(&joined));
+    let meant = if is_one_value {
         format!("for one value write {joined}")
     } else if decimal && (has_unit || !is_list) && is_value(&pointed) {
         format!("for one value write {pointed}")
@@ -109,6 +112,9 @@ mod tests {
             ("12,34,567", "write 1234567"),
             ("1,500k", "write 1500k"),
             ("1,5M", "write 1.5M"),
+            ("1,5e6", "write 1.5e6"),
+            ("1,500e3", "write 1500e3"),
+            ("4,294,967,296", "write 4294967296"),
             ("1,500,2,500", "no comma inside"),
             ("1,234,567,2M", "no comma inside"),
             ("5,1,000", "no comma inside"),
