@@ -152,6 +152,7 @@ fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
     };
     require_optimised()?;
     let runner = Runner::new(&host, &record, options)?;
+    destination.remove_page_of(&record);
     examine(&host, &mut record.run, &options)?;
     let shown = measure(runner, &mut record, destination);
     match record.run.pending_because.filter(|_| is_delivered(&shown)) {

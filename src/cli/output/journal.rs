@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,16 @@ pub(super) struct Journal {
 /// The journal of the record at `record`.
 pub(super) fn path(record: &Path) -> PathBuf {
     record.with_added_extension("journal")
+}
+
+/// Whether the file at `path` is a journal that holds a case.
+pub(super) fn is_at(path: &Path) -> bool {
+    const START: &[u8] = br#"{"started":""#;
+    let mut start = [0; START.len()];
+    path.extension().is_some_and(|extension| extension == "journal")
+        && path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == START
 }
 
 impl Journal {
@@ -53,14 +63,26 @@ impl Journal {
 /// Adds the journal's cases to `record`, which was read from `record_path`. A line that a crash cut
 /// short leaves its case pending.
 pub(super) fn replay(record_path: &Path, record: &mut Record) -> io::Result<()> {
-    let bytes = match fs::read(path(record_path)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        read => read?,
-    };
-    for line in bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>) {
-        if line.started == record.run.started && record.run.pending.contains(&line.case.params) {
-            record.run.seconds = line.seconds;
-            record.add(line.case.into_owned());
+    let journal = path(record_path);
+    if !is_at(&journal) {
+        return Ok(());
+    }
+    for line in fs::read(journal)?
+        .split_inclusive(|&byte| byte == b'\n')
+        .filter(|line| line.ends_with(b"\n"))
+    {
+        // A parameter that only a later release knows is still in the case's name.
+        match serde_json::from_slice::<Line>(line)
+            .ok()
+            .filter(|line| line.case.id == line.case.params.id())
+        {
+            None => _ = record.run.skipped.parts.insert("some cases in its journal".to_owned()),
+            Some(Line { started, seconds, case }) => {
+                if started == record.run.started && record.run.pending.contains(&case.params) {
+                    record.run.seconds = seconds;
+                    record.add(case.into_owned());
+                }
+            }
         }
     }
     Ok(())
@@ -68,7 +90,8 @@ pub(super) fn replay(record_path: &Path, record: &mut Record) -> io::Result<()> 
 
 /// Removes the journal of the record at `record`, which now holds all of it.
 pub(super) fn remove(record: &Path) {
-    if Record::is_at(&path(record)).is_ok_and(|is_record| !is_record) {
-        let _ = fs::remove_file(path(record));
+    let journal = path(record);
+    if is_at(&journal) || fs::metadata(&journal).is_ok_and(|file| file.len() == 0) {
+        let _ = fs::remove_file(journal);
     }
 }

@@ -37,6 +37,9 @@ impl Place {
         if path == Path::new("-") {
             return Ok(Self::Stdout);
         }
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
         let Ok(old) = fs::metadata(path) else { return follow_links(path).map(Self::File) };
         // Replacing the file behind `/dev/stdout` would lose what it held before.
         let stdout = io::stdout().as_fd().try_clone_to_owned().map(File::from);
@@ -78,7 +81,9 @@ pub(super) fn read_saved(path: &Path) -> anyhow::Result<Record> {
 
 /// Writes `text`, which is no record, to the file `out`, or to standard output if that is `-`.
 pub(super) fn write_text(out: &Path, text: &str) -> anyhow::Result<()> {
-    if out.is_file() && Record::is_at(out).with_context(|| cannot_write(out))? {
+    if journal::is_at(out)
+        || (out.is_file() && Record::is_at(out).with_context(|| cannot_write(out))?)
+    {
         Err(Usage(format!("--out {} would overwrite a record", out.display())))?;
     }
     let written = Place::of(out).and_then(|place| match place {
@@ -140,6 +145,16 @@ impl Destination {
         Ok((Self::File(file), record))
     }
 
+    /// Removes the page of `record`, which is about to change. Any other page stays.
+    pub fn remove_page_of(&self, record: &Record) {
+        let Self::File(file) = self else { return };
+        let page = file.path().with_extension("html");
+        let shows_it = |text: Vec<u8>| text == html::page(std::slice::from_ref(record)).as_bytes();
+        if page.is_file() && fs::read(&page).is_ok_and(shows_it) {
+            let _ = fs::remove_file(page);
+        }
+    }
+
     /// Where text for the user goes: standard output, unless the record has that.
     pub fn other_output(&self) -> Box<dyn Write> {
         match self {
@@ -151,7 +166,11 @@ impl Destination {
     /// Keeps the record so far, where it can be replaced later.
     pub fn save(&mut self, record: &Record) -> io::Result<()> {
         match self {
-            Self::File(file) => file.save(record),
+            Self::File(file) => file.save(record).map_err(|cause| {
+                let name = file.path().display();
+                let kept = if record.cases.is_empty() { String::new() } else { format!(". It still holds what was saved before, and `run --resume {name}` goes on from there") };
+                io::Error::other(format!("{name}: {cause}{kept}"))
+            }),
             _ => Ok(()),
         }
     }

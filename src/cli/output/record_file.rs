@@ -89,7 +89,13 @@ impl RecordFile {
         }
         let journal = match &mut self.journal {
             Some(journal) => journal,
-            none => none.insert(Journal::begin(&self.path)?),
+            none => match Journal::begin(&self.path) {
+                // Some other file has the journal's name.
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                    return self.rewrite(record);
+                }
+                begun => none.insert(begun?),
+            },
         };
         record.cases[self.cases..].iter().try_for_each(|case| journal.add(&record.run, case))?;
         self.cases = record.cases.len();

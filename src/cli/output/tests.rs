@@ -79,7 +79,11 @@ fn a_file_that_is_busy_read_only_or_unreachable_is_refused_at_once() {
     }
     fs::set_permissions(&path, Permissions::from_mode(0o444)).unwrap();
     assert!(refusal(&path).ends_with("it is read-only"));
-    for path in [directory.path().join("missing/a.json"), directory.path().to_owned()] {
+    for path in [
+        directory.path().join("missing/a.json"),
+        directory.path().join("new/"),
+        directory.path().to_owned(),
+    ] {
         assert!(refusal(&path).starts_with("cannot write"));
     }
 }
@@ -168,6 +172,7 @@ fn a_killed_run_gets_back_every_case_that_it_had_finished() {
     drop(killed);
     let mut journal = File::options().append(true).open(journal::path(&path)).unwrap();
     journal.write_all(b"{\"started\":\"noon\",\"sec").unwrap();
+    assert!(write_text(&journal::path(&path), "page").unwrap_err().is::<Usage>());
     assert_eq!(Record::read(&path).unwrap(), pending(600));
     assert_eq!(Destination::reopen(&path).unwrap().1, record);
 
@@ -175,4 +180,30 @@ fn a_killed_run_gets_back_every_case_that_it_had_finished() {
     write(&path, &pending(600));
     assert_eq!(Destination::reopen(&path).unwrap().1, pending(600));
     assert_eq!(Destination::reopen(&directory.path().join("a-2.json")).unwrap().1, record);
+}
+
+#[test]
+fn another_file_with_the_journals_name_is_left_alone() {
+    let directory = TempDir::new().unwrap();
+    let path = directory.path().join("a.json");
+    fs::write(journal::path(&path), "a diary").unwrap();
+    let (mut destination, mut record) = (Destination::claim(&path).unwrap(), pending(600));
+    destination.save(&record).unwrap();
+    advance(&mut record);
+    destination.save(&record).unwrap();
+    assert_eq!(read_saved(&path).unwrap(), record);
+    assert_eq!(fs::read_to_string(journal::path(&path)).unwrap(), "a diary");
+}
+
+#[test]
+fn a_resumed_run_gives_up_its_own_page_and_no_other() {
+    let directory = TempDir::new().unwrap();
+    let path = directory.path().join("a.json");
+    write(&path, &pending(2));
+    let page = write_page(&pending(2), &path).unwrap();
+    let (destination, record) = Destination::reopen(&path).unwrap();
+    destination.remove_page_of(&pending(3));
+    assert!(page.exists());
+    destination.remove_page_of(&record);
+    assert!(!page.exists());
 }
