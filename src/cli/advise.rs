@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 
@@ -15,6 +16,9 @@ use crate::report::text::plain;
 use crate::suite::runner::{Options, RunError, Runner, blank_record, examine, room};
 use crate::suite::shortlist::Candidates;
 use crate::terms::{Bytes, Mode, Pages};
+
+/// The time for the lookups' samples, and again for the builds', in an answer that takes a minute.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -59,9 +63,13 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     };
     let Args { writes, max_table, .. } = args;
     let candidates = Candidates { workload: workload.clone(), max_table, seed: args.machine.seed };
-    if !candidates.has_answer() {
+    if let Some(smallest) =
+        candidates.smallest().filter(|&bytes| max_table.is_some_and(|most| bytes > most))
+    {
         let entries = Bytes(args.keys * args.width as u64);
-        Err(Usage(format!("no design fits in --max-table: the entries alone take {entries}")))?;
+        Err(Usage(format!(
+            "no design fits in --max-table: the smallest takes {smallest}, for {entries} of entries"
+        )))?;
     }
     let question = Question { workload, writes, max_table };
     match &args.from {
@@ -102,7 +110,8 @@ fn measure(question: &Question, candidates: &Candidates, args: &Args) -> anyhow:
     require_optimised()?;
     let mut destination = args.json.as_deref().map(Destination::claim).transpose()?;
     // The whole shortlist must be alive together to be interleaved, however much that takes.
-    let options = Options { takes_all_memory: true, ..args.machine.options() };
+    let options =
+        Options { takes_all_memory: true, patience: Some(PATIENCE), ..args.machine.options() };
     let (machine, memory) = (host.record(), room(&options).bytes);
     let run = Run { seed: candidates.seed, ..Run::default() };
     let mut record = blank_record(&host, None, run, Vec::new());

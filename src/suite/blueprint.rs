@@ -185,7 +185,11 @@ impl Blueprint {
             layout: Some(design.layout.to_string()),
             bucket: Some(design.bucket),
             tag_bits: design.layout.features().tag_bits.then_some(design.tag_bits),
-            load: Some((self.held as f64 / design.slots as f64 * 1e3).round() / 1e3),
+            load: Some(
+                (self.held as f64 / design.slots.next_multiple_of(design.bucket) as f64 * 1e3)
+                    .round()
+                    / 1e3,
+            ),
             insert: Some(design.insert),
             ..Params::default()
         })

@@ -1,6 +1,6 @@
 //! Measuring one table set: its cases take turns, so that drift falls on all alike.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rand::RngExt;
@@ -30,6 +30,8 @@ pub(super) struct Effort {
     pub churn_rounds: usize,
     pub sample: Duration,
     pub traced: usize,
+    /// Once a set has been timed for this long, it gets no retakes and no more than the fewest rounds.
+    pub patience: Duration,
 }
 
 impl Effort {
@@ -39,6 +41,7 @@ impl Effort {
         churn_rounds: 15,
         sample: Duration::from_millis(8),
         traced: lines::TRACED,
+        patience: Duration::MAX,
     };
     pub const QUICK: Self = Self {
         rounds: 11,
@@ -46,6 +49,7 @@ impl Effort {
         churn_rounds: 11,
         sample: Duration::from_millis(5),
         traced: lines::TRACED / 3,
+        patience: Duration::MAX,
     };
 }
 
@@ -174,7 +178,12 @@ impl Bench {
         let churns = !any(Operation::Lookup) && !any(Operation::Build);
         let mut last_table = None;
         self.progress.say("timing");
-        for _ in 0..rounds {
+        let (began, patience) = (Instant::now(), self.effort.patience);
+        for round in 0..rounds {
+            // A third of them still gives a median and a range.
+            if began.elapsed() > patience && 3 * round >= rounds {
+                break;
+            }
             order.shuffle(&mut self.random);
             if churns {
                 // Warming up by churning is slow, and a table's cases leave it warm for each other.
@@ -188,7 +197,9 @@ impl Bench {
                     let follows_itself = last_table.replace(entry.table) == Some(entry.table);
                     let caches =
                         if churns && follows_itself { Caches::NearlyWarm } else { Caches::Cold };
-                    if let Err(failure) = self.sample(entry, caches, rounds, tables) {
+                    // Once a case is sure to be noisy, retakes would only make the run longer.
+                    let may_retake = !entry.sampler.is_noisy(rounds) && began.elapsed() <= patience;
+                    if let Err(failure) = self.sample(entry, caches, may_retake, tables) {
                         entries[index] = Err(failure);
                     }
                 }
@@ -201,11 +212,11 @@ impl Bench {
         &mut self,
         entry: &mut Entry,
         caches: Caches,
-        rounds: usize,
+        may_retake: bool,
         tables: &mut [Result<Specimen, Failure>],
     ) -> Result<(), Failure> {
         let table = specimen(tables, entry.table)?;
-        entry.sampler.sample(&mut entry.stream.on(table), caches, rounds)?;
+        entry.sampler.sample(&mut entry.stream.on(table), caches, may_retake)?;
         if let Some(explainer) = &mut self.explainer
             && entry.case.params.op == Operation::Lookup
             && !table.is_control()

@@ -1,7 +1,7 @@
 //! A run from start to end: plan, pin, calibrate, measure each set, and keep the record current.
 
 use std::io;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use rand::SeedableRng;
 
@@ -38,6 +38,8 @@ pub(crate) struct Options {
     pub max_memory: Option<Bytes>,
     /// Whether one table set may take all the memory that there is.
     pub takes_all_memory: bool,
+    /// How long to time a set before making do with fewer samples.
+    pub patience: Option<Duration>,
     pub require_counters: bool,
     pub custom: Option<Entrant>,
 }
@@ -111,6 +113,7 @@ pub(crate) struct Runner<'a> {
     host: &'a Host,
     plan: Plan,
     memory: Bytes,
+    patience: Option<Duration>,
 }
 
 impl<'a> Runner<'a> {
@@ -134,7 +137,7 @@ impl<'a> Runner<'a> {
                 return Err(RunError::NoCounters(counters.advice().unwrap_or_default()));
             }
         }
-        Ok(Self { host, plan, memory: constraints.allowance.bytes })
+        Ok(Self { host, plan, memory: constraints.allowance.bytes, patience: options.patience })
     }
 
     /// Measures, calling `save` with the record at the start, once calibrated, and after each case.
@@ -205,8 +208,9 @@ impl<'a> Runner<'a> {
             .filter_map(|case| Some(case.samples.as_ref()?.set + 1))
             .max()
             .unwrap_or(0);
+        let effort = if quick { Effort::QUICK } else { Effort::USUAL };
         Ok(Bench {
-            effort: if quick { Effort::QUICK } else { Effort::USUAL },
+            effort: Effort { patience: self.patience.unwrap_or(effort.patience), ..effort },
             llc,
             usable_llc: match effective {
                 _ if record.run.llc_contradicted => llc.max(UNKNOWN_LLC),

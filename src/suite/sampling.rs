@@ -76,14 +76,14 @@ impl Sampler {
         trial.warm(filling, self.operations * 3 / 2)
     }
 
-    /// Adds one sample of the `rounds` that there will be.
+    /// Adds one sample.
     pub fn sample(
         &mut self,
         trial: &mut Trial,
         caches: Caches,
-        rounds: usize,
+        may_retake: bool,
     ) -> Result<(), Failure> {
-        self.keep_best(rounds, |sampler| {
+        self.keep_best(may_retake, |sampler| {
             sampler.warm(trial, caches)?;
             let (mut inside, mut outcome) = (Duration::ZERO, Ok(()));
             let whole = clock::time(|| {
@@ -99,13 +99,12 @@ impl Sampler {
 
     fn keep_best(
         &mut self,
-        rounds: usize,
+        may_retake: bool,
         mut take: impl FnMut(&Self) -> Result<(Duration, Option<Disturbance>), Failure>,
     ) -> Result<(), Failure> {
         let mut attempt = take(self)?;
         for _ in 1..ATTEMPTS {
-            // Once a case is sure to be noisy, more tries would only make a busy core's run longer.
-            if attempt.1.is_none() || self.is_noisy(rounds) {
+            if attempt.1.is_none() || !may_retake {
                 break;
             }
             self.retaken += 1;
@@ -116,7 +115,8 @@ impl Sampler {
         Ok(())
     }
 
-    fn is_noisy(&self, rounds: usize) -> bool {
+    /// Whether too many samples were disturbed, for a case that gets `rounds` of them.
+    pub fn is_noisy(&self, rounds: usize) -> bool {
         self.kept_disturbed.len() as f64 > TOLERATED * rounds as f64
     }
 
@@ -153,7 +153,7 @@ mod tests {
                 let disturbance = is_disturbed(tries).then_some(Disturbance::Preemption);
                 Ok((Duration::from_micros(if disturbance.is_some() { 50 } else { 5 }), disturbance))
             };
-            sampler.keep_best(10, take).unwrap();
+            sampler.keep_best(!sampler.is_noisy(10), take).unwrap();
         }
         sampler.report(0, &mut case);
         case

@@ -39,9 +39,9 @@ pub(crate) struct Candidates {
 }
 
 impl Candidates {
-    /// Whether any design fits.
-    pub fn has_answer(&self) -> bool {
-        self.designs().iter().any(|params| self.blueprint(params).is_some())
+    /// The memory of the smallest design, whether it fits or not.
+    pub fn smallest(&self) -> Option<Bytes> {
+        self.designs().iter().filter_map(|params| Some(self.unlimited(params)?.bytes)).min()
     }
 
     /// Every design that fits, with what the models expect of it on `machine`, fastest first.
@@ -91,7 +91,7 @@ impl Candidates {
             let bytes = |keys: u64| Bytes(keys * self.workload.width.unwrap_or_default() as u64);
             let mut keys = self.workload.keys.unwrap_or_default();
             // Halving keeps hashbrown's load. A table beyond the LLC stays beyond it.
-            while (keys > most_keys || bytes(keys) > most_bytes) && bytes(keys / 2).0 >= 2 * llc.0 {
+            while (keys > most_keys || bytes(keys) > most_bytes) && bytes(keys / 2) > llc {
                 keys /= 2;
             }
             let scaled = move |params: &Params| {
@@ -107,7 +107,21 @@ impl Candidates {
         let auto = self.named(AUTO)?;
         let Params { layout, bucket, tag_bits, load, insert, .. } =
             self.blueprint(&auto)?.chosen(&auto)?;
-        Some(Params { layout, bucket, tag_bits, load, insert, ..auto })
+        let load = load.map(|load| (load * 100.0).round() / 100.0);
+        Some(self.at_true_load(Params { layout, bucket, tag_bits, load, insert, ..auto }))
+    }
+
+    /// Slots come in whole buckets, so with few keys several loads make one table, which has none of them.
+    fn at_true_load(&self, params: Params) -> Params {
+        let true_load = || {
+            let (keys, bucket) = (params.keys? as f64, params.bucket?);
+            let slots = ((keys / params.load?).ceil() as usize).next_multiple_of(bucket);
+            Some((100.0 * keys / slots as f64).ceil() / 100.0)
+        };
+        Params {
+            load: true_load().filter(|&load| Some(load) < params.load).or(params.load),
+            ..params
+        }
     }
 
     fn named(&self, layout: &str) -> Option<Params> {
@@ -140,15 +154,19 @@ impl Candidates {
             let grid = Grid::of(ruled).layouts(&[layout]).buckets(&[bucket]);
             grid.tag_bits(&[tag_bits]).loads(&[load]).cases()
         };
-        let designs = iproduct!(shapes, LOADS).flat_map(design);
+        let designs =
+            iproduct!(shapes, LOADS).flat_map(design).map(|params| self.at_true_load(params));
         designs.chain(self.autos_choice()).unique_by(Params::id).collect()
     }
 
     /// `None` if the table cannot be built, or is too large.
     fn blueprint(&self, params: &Params) -> Option<Blueprint> {
-        let context = Context { default_size: Bytes(0), seed: self.seed, custom: None };
-        let fits = |table: &Blueprint| self.max_table.is_none_or(|most| table.bytes <= most);
-        Blueprint::new(params, &context).ok().filter(fits)
+        self.unlimited(params).filter(|table| self.max_table.is_none_or(|most| table.bytes <= most))
+    }
+
+    fn unlimited(&self, params: &Params) -> Option<Blueprint> {
+        Blueprint::new(params, &Context { default_size: Bytes(0), seed: self.seed, custom: None })
+            .ok()
     }
 
     fn forecast(&self, params: Params, conditions: &Conditions) -> Option<Case> {
@@ -178,4 +196,34 @@ impl Candidates {
 
 fn predicted(case: &Case) -> f64 {
     case.value(Metric::NsPredicted).unwrap_or(f64::INFINITY)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_designs_are_one_table_and_each_has_the_load_in_its_name() {
+        for (keys, width, absent) in
+            iproduct!([1, 10, 100, 1000, 50_000_000], [8, 16, 32], [0.0, 1.0])
+        {
+            let workload = Params {
+                keys: Some(keys),
+                width: Some(width),
+                absent: Some(absent),
+                ..Params::default()
+            };
+            let candidates = Candidates { workload, max_table: None, seed: 1 };
+            let tables = candidates.designs().into_iter().map(|params| {
+                let Kind::Ours(design) = candidates.unlimited(&params).unwrap().kind else {
+                    panic!("{params:?}")
+                };
+                let slots = design.slots.next_multiple_of(design.bucket);
+                let load = keys as f64 / slots as f64;
+                assert!((load - params.load.unwrap()).abs() <= 0.011, "{load} in {params:?}");
+                (design.layout, design.bucket, design.tag_bits, (load * 100.0).round() as u32)
+            });
+            assert!(tables.collect_vec().iter().all_unique(), "{keys} keys of {width} bytes");
+        }
+    }
 }

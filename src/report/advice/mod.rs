@@ -7,7 +7,7 @@ mod tests;
 
 use itertools::Itertools;
 
-use self::ranking::Ranking;
+use self::ranking::{Entrant, Ranking};
 use super::built;
 use super::names;
 use super::results::{Results, workload};
@@ -18,6 +18,9 @@ use crate::terms::{Bytes, Operation};
 
 /// A record's tables answer for this many times more or fewer keys than they held.
 const LIKE_KEYS: f64 = 2.0;
+
+/// Lookups that take under this share of the time cannot overturn a choice.
+const MINOR_TIME: f64 = 0.2;
 
 /// The least gap within which two predictions tie, since either may be off by half of it.
 pub(crate) const LEAST_PREDICTED_TIE: f64 = 2.0 * TIME_ERROR;
@@ -89,10 +92,9 @@ pub(crate) fn measured(
     if let Some(forecasts) = forecasts {
         let whole = Ranking::predicted(forecasts, predicted_tie(&results, question));
         tables += &format!("\n{}", forecast_sheet(&results, question, &whole));
-        let agrees = ranking.choice().is_some_and(|choice| whole.has_among_the_tied(choice));
-        doubts.extend((!agrees).then(|| {
-            "With all your keys less of the tags will be cached, and the prediction for lookups at that size does not confirm this order. `run --keys` measures designs at any size.".to_owned()
-        }));
+        doubts.extend(
+            ranking.choice().and_then(|choice| doubt_at_full_size(choice, &whole, question.writes)),
+        );
     }
     let lack = || {
         let causes = unmeasured.into_iter().chain(failures).join(" ");
@@ -102,6 +104,21 @@ pub(crate) fn measured(
         tables,
         answer: ranking.answer(&doubts).map(|answer| paragraph("", &answer)).ok_or_else(lack),
     }
+}
+
+/// Why `choice`, which won with fewer keys, may not win with all of them, by the ranking `whole` that is
+/// predicted for lookups of that many.
+fn doubt_at_full_size(choice: &Entrant, whole: &Ranking, writes: f64) -> Option<String> {
+    let cause = match choice.lookups.params.layout.as_deref() {
+        _ if choice.time_looking_up(writes) < MINOR_TIME || whole.has_among_the_tied(choice) => {
+            return None;
+        }
+        Some(names::HASHBROWN) => "hashbrown cannot be predicted for that size",
+        _ => "other designs are predicted to look up faster at that size",
+    };
+    Some(format!(
+        "With all your keys less of the tags will be cached, and {cause}. `run --keys` measures any size."
+    ))
 }
 
 /// The `forecasts` for the machine of `record`, and what that record measured of the same question.

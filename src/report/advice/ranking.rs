@@ -25,6 +25,11 @@ pub(super) struct Entrant<'a> {
 }
 
 impl Entrant<'_> {
+    /// The share of its time that goes to lookups, when the share `writes` of operations insert.
+    pub fn time_looking_up(&self, writes: f64) -> f64 {
+        (1.0 - writes) * self.lookups.value(Metric::Ns).unwrap_or_default() / self.ns.value
+    }
+
     fn is_disturbed(&self) -> bool {
         [Some(self.lookups), self.inserts].into_iter().flatten().any(|case| case.noisy.is_some())
     }

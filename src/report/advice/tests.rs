@@ -199,3 +199,20 @@ fn only_the_measured_rows_that_answer_the_question_are_shown_and_each_once() {
     assert_eq!(shown(1500, Pages::Small, None), ["paged"]);
     assert!(shown(1_000_000, Pages::Huge, None).is_empty());
 }
+
+#[test]
+fn a_prediction_for_more_keys_casts_doubt_only_where_lookups_matter() {
+    let record = record(vec![
+        lookups("tagged", 40.0, 0, 36.0),
+        lookups(HASHBROWN, 30.0, 0, 36.0),
+        case(Operation::Build, "tagged", 120.0, 0, 36.0),
+        case(Operation::Build, HASHBROWN, 50.0, 0, 36.0),
+    ]);
+    let forecasts = [forecast("tagged", 0.7, 20.0)];
+    let advice = |writes| flat(measured(&record, &question(writes), Some(&forecasts), Vec::new()));
+    assert!(advice(0.9).contains("Choose hashbrown"), "{}", advice(0.9));
+    assert!(
+        advice(0.1).contains("Undecided")
+            && advice(0.1).contains("cannot be predicted for that size")
+    );
+}
