@@ -41,7 +41,7 @@ fn needs(parameter: &str) -> &'static str {
             "lookups have every mode, builds are independent or batched, and hashbrown and custom tables have no batch call"
         }
         "absent" => "it is for `--op lookup`",
-        "skew" => "it is for `--op lookup`, and under churn for present keys",
+        "skew" => "it is for `--op lookup`, and with `--cap` only if some keys are present",
         "mix" => "it is for `--op mix`",
         "cap" => "a build is never churned",
         "spare" => "it is for `--kick oldest-spare`",

@@ -57,6 +57,8 @@ pub(super) enum Life {
 pub(super) enum Unbuildable {
     #[error("there is no layout {0:?} with entries of {1} bytes")]
     Layout(String, usize),
+    #[error("{0:?} has entries of {1} bytes only")]
+    OtherWidth(&'static str, usize),
     #[error("there is no kick policy {0:?}")]
     Kick(String),
     #[error("only the cuckoo layouts can be churned")]
@@ -111,7 +113,12 @@ impl Blueprint {
         } else {
             let entrant =
                 { foreign }.find(|entrant| (entrant.name, entrant.width) == (name, width));
-            Kind::Foreign(entrant.ok_or_else(|| Unbuildable::Layout(name.to_owned(), width))?)
+            Kind::Foreign(entrant.ok_or_else(|| match context.custom {
+                Some(custom) if custom.name == name => {
+                    Unbuildable::OtherWidth(custom.name, custom.width)
+                }
+                _ => Unbuildable::Layout(name.to_owned(), width),
+            })?)
         };
         let life = match (params.op, params.cap) {
             (Operation::Build, _) => Life::Rebuilt,

@@ -2,7 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use super::blueprint::{Blueprint, Life};
+use super::blueprint::{Blueprint, Kind, Life};
 use super::plan::Plan;
 
 /// Work is counted in rough milliseconds. The estimate scales them by the pace so far.
@@ -52,10 +52,13 @@ impl Progress {
 }
 
 fn building(table: &Blueprint) -> u64 {
-    let ns_a_key = match table.life {
-        Life::Filled => 60,
-        Life::Rebuilt => 300,
-        Life::Churned => 1500,
+    let ns_a_key = match (table.life, table.kind) {
+        (Life::Rebuilt, _) => 300,
+        // A longer chain would be stopped as too slow.
+        (Life::Churned, Kind::Ours(design)) => {
+            1000 + 250 * u64::from(design.limit.kicks().min(200))
+        }
+        _ => 60,
     };
     table.held * ns_a_key / 1_000_000
 }
