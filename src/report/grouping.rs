@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::built;
-use super::text::DASH;
-use crate::record::{Case, FIELD_ORDER};
+use super::text::{DASH, list};
+use crate::record::{Case, FIELD_ORDER, Params};
 use crate::terms::{Bytes, Mode};
 
 /// The most parameters, layout aside, that vary in a table before it is split.
@@ -83,7 +83,19 @@ impl<'a> Group<'a> {
             let asked = || Some(values(&self.rows, name).next()??.to_owned());
             let had = as_built(&self.rows, name).flatten().next();
             let range = || built::size_range(self.cases()).filter(|_| name == "size");
-            Some(phrase(name, &had.map(|had| range().unwrap_or(had)).or_else(asked)?))
+            let value = had.map(|had| range().unwrap_or(had)).or_else(asked)?;
+            // A table that chose its own design may have another value.
+            let is_other = |chosen: &Params| {
+                chosen.fields().iter().any(|field| field.0 == name && field.1 != value)
+            };
+            let choosers = self.cases().filter(|case| {
+                LAYOUT_OPTIONS.contains(&name) && case.chosen.as_ref().is_some_and(is_other)
+            });
+            let except = list(choosers.filter_map(|case| case.params.layout.clone()).unique());
+            Some(
+                phrase(name, &value)
+                    + &except.map(|layouts| format!(" but for {layouts}")).unwrap_or_default(),
+            )
         };
         constant.filter_map(field).join(", ")
     }

@@ -116,8 +116,19 @@ fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
             .collect(),
         word_columns: group.varying.len(),
         rows: group.rows.iter().map(row).collect(),
-        notes: troubles.iter().enumerate().map(note).collect(),
+        notes: troubles.iter().enumerate().map(note).chain(choices(group)).collect(),
     }
+}
+
+/// The designs of the tables that chose their own.
+fn choices(group: &Group) -> Option<String> {
+    let designs =
+        group.cases().filter_map(|case| Some((layout(case), design(case.chosen.as_ref()?))));
+    let by_layout = designs.unique().into_group_map().into_iter().sorted();
+    let text = by_layout
+        .map(|(layout, designs)| format!("{layout} chose {}.", designs.join("; or ")))
+        .join(" ");
+    (!text.is_empty()).then_some(text)
 }
 
 /// Whether a case failed or was noisy, and why.

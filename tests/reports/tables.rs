@@ -1,4 +1,4 @@
-use cacheline_bench::record::{Metric, Reading, Source};
+use cacheline_bench::record::{Case, Metric, Params, Reading, Source};
 use cacheline_bench::report::{html, terminal, verdicts};
 use cacheline_bench::terms::Mode;
 
@@ -89,4 +89,13 @@ fn no_table_counts_as_out_of_cache_by_an_llc_that_was_contradicted() {
     claims.iter().for_each(|claim| assert_says(&verdicts::text(&record), claim));
     record.run.llc_contradicted = true;
     assert!(claims.iter().all(|claim| !verdicts::text(&record).contains(claim)));
+}
+
+#[test]
+fn a_heading_excepts_a_table_that_chose_another_shape() {
+    let chosen = Some(Params { bucket: Some(7), ..base("filtered") });
+    let auto = Case { chosen, ..case(base("auto"), 2.0, 30.0) };
+    let text = terminal::results(&record([auto, case(base("tagged"), 2.2, 30.0)]));
+    assert_says(&text, "bucket 8 but for auto, 8-bit tags, load");
+    assert_says(&text, "auto chose filtered, bucket 7.");
 }
