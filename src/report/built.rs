@@ -88,10 +88,13 @@ pub(crate) fn note(cases: &[&Case]) -> Option<String> {
             Some((phrase(name, &value), layout(case).to_owned()))
         };
         let tables = cases.iter().filter(|case| case.table.is_some());
-        let by_value = tables.filter_map(had).unique().into_group_map().into_iter().sorted();
-        by_value
-            .filter_map(|(value, layouts)| Some(format!("{value} for {}", list(layouts)?)))
-            .join("; ")
+        let all = tables.filter_map(had).collect_vec();
+        let layouts_differ_within = !all.iter().unique().map(|(_, layout)| layout).all_unique();
+        let part = |(value, layouts): (String, Vec<String>)| match layouts_differ_within {
+            true => Some(format!("{value} in {} of the cases", layouts.len())),
+            false => Some(format!("{value} for {}", list(layouts.into_iter().unique())?)),
+        };
+        all.into_iter().into_group_map().into_iter().sorted().filter_map(part).join("; ")
     };
     let all = strayed(cases).into_iter().map(sentence).join("; ");
     (!all.is_empty()).then(|| format!("As built: {all}."))

@@ -18,7 +18,7 @@ pub(super) struct Limit {
 /// Each is several times the slowest pace in the named suites.
 pub(super) const FILLING: Limit =
     Limit { step: "an insertion that fills the table", each: Duration::from_micros(10) };
-pub(super) const AGEING: Limit = Limit { step: "replacing a key", each: Duration::from_micros(15) };
+pub(super) const AGEING: Limit = Limit { step: "replacing a key", each: Duration::from_micros(25) };
 pub(super) const SAMPLING: Limit = Limit { step: "an operation", each: Duration::from_millis(1) };
 
 /// A step that was stopped.

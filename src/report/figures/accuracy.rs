@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{layout_key, notes};
+use super::{layout_key, omissions};
 use crate::record::Metric;
 use crate::report::currency::Currency;
 use crate::report::names;
@@ -28,7 +28,7 @@ pub(super) fn misses(results: &Results) -> Figure {
         title: "Misses, predicted against measured".to_owned(),
         caption: CAPTION.to_owned(),
         panels: levels.into_iter().filter_map(panel).collect(),
-        notes: notes(&results.tables, &[Metric::LlcMissesPredicted]),
+        notes: omissions(&results.tables, &[Metric::LlcMissesPredicted]),
     }
 }
 
@@ -47,7 +47,7 @@ pub(super) fn times(results: &Results) -> Figure {
         title: "Time, predicted against measured".to_owned(),
         caption: CAPTION.to_owned(),
         panels: predictions.map(panel).into(),
-        notes: notes(&results.tables, &[Metric::NsPredicted]),
+        notes: omissions(&results.tables, &[Metric::NsPredicted]),
     }
 }
 

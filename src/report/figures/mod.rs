@@ -32,8 +32,13 @@ fn layout_key(case: &Case) -> Key {
     Key { name: layout(case).to_owned(), pen: Pen::layout(layout(case)) }
 }
 
-/// Where `cases` were not built as asked, and why some of `metrics` are not drawn for some of them.
+/// The notes of a figure at one setting: where `cases` departed from that, and what is not drawn.
 fn notes(cases: &[&Case], metrics: &[Metric]) -> Vec<String> {
+    built::note(cases).into_iter().chain(omissions(cases, metrics)).collect()
+}
+
+/// Why some of `metrics` are not drawn for some of `cases`.
+fn omissions(cases: &[&Case], metrics: &[Metric]) -> Vec<String> {
     let readings = cases.iter().cartesian_product(metrics);
     let reasons = readings.filter_map(|(case, &metric)| {
         Some((case.metrics.get(&metric)?.reason.as_ref()?, names::words(metric)))
@@ -43,8 +48,7 @@ fn notes(cases: &[&Case], metrics: &[Metric]) -> Vec<String> {
         missing.map(|(reason, what)| format!("Not drawn ({}): {reason}", what.join(", ")));
     let failures = cases.iter().filter_map(|case| case.failure.as_ref()).unique();
     let noisy = cases.iter().filter(|case| case.noisy.is_some()).count();
-    (built::note(cases).into_iter())
-        .chain(missing)
+    missing
         .chain(failures.map(|reason| format!("Not drawn, because it failed: {reason}")))
         .chain(
             (noisy > 0).then(|| format!("Noisy cases, whose measurements are not drawn: {noisy}.")),
