@@ -2,7 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::list::{List, items, list};
@@ -11,7 +10,7 @@ use super::{Usage, values};
 use crate::record::Params;
 use crate::record::layouts::{AUTO, HASHBROWN};
 use crate::suite::bearing;
-use crate::suite::custom::Entrant;
+use crate::suite::custom::{Entrant, built_in_names};
 use crate::suite::grid::Grid;
 use crate::table::{Design, Kick, Layout};
 use crate::terms::{Bytes, Filter, InsertRule, KeySet, Mode, Operation, Skew, TagSource};
@@ -44,7 +43,7 @@ pub(super) struct CaseFlags {
     #[arg(long, value_parser = list(values::share(0.01..=1.0)))]
     load: Vec<List<f64>>,
     /// In place of --load: as many keys as fill hashbrown to this load, 0.44 to 0.875
-    #[arg(long, value_parser = list(values::share(0.44..=0.875)), conflicts_with_all = ["load", "keys"])]
+    #[arg(long, value_parser = list(values::share(Params::HASHBROWN_LOADS)), conflicts_with_all = ["load", "keys"])]
     hashbrown_load: Vec<List<f64>>,
     /// The share of lookups whose key is not held, 0 to 1 [default: 0]
     #[arg(long, value_parser = list(values::share(0.0..=1.0)))]
@@ -178,8 +177,7 @@ impl CaseFlags {
                 .chain(rivals)
                 .collect());
         }
-        let ours = Layout::value_variants().iter().map(Layout::to_string);
-        let known = ours.chain([HASHBROWN, AUTO].map(str::to_owned)).chain(custom).collect_vec();
+        let known = built_in_names().chain(custom).collect_vec();
         let find = |name: &String| {
             let found = known.iter().find(|known| known.eq_ignore_ascii_case(name)).cloned();
             found.ok_or_else(|| {

@@ -55,7 +55,7 @@ fn is_in_thousands(text: &str, mark: char) -> bool {
     })
 }
 
-/// The same, for a number of things that fit in memory.
+/// A [`count`] of things that fit in memory.
 pub fn small(
     range: RangeInclusive<usize>,
 ) -> impl Fn(&str) -> Result<usize, String> + Clone + Send + Sync {

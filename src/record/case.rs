@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::layouts::CONTROL;
 use super::{Metric, Metrics, Params, Pipeline};
+use crate::stats::Estimate;
 use crate::terms::{Array, Bytes};
 
 /// One table under one workload.
@@ -44,12 +44,17 @@ impl Case {
 
     /// Whether the case only checks the method: the loop with no table, or an A/A twin.
     pub fn is_control(&self) -> bool {
-        self.params.layout.as_deref() == Some(CONTROL) || self.params.twin == Some(true)
+        self.params.is_control()
     }
 
     /// The value of `metric`, if the case has one.
     pub fn value(&self, metric: Metric) -> Option<f64> {
         self.metrics.get(&metric)?.value
+    }
+
+    /// The same with its interval, whether or not the case was noisy.
+    pub(crate) fn estimate(&self, metric: Metric) -> Option<Estimate> {
+        self.metrics.get(&metric)?.estimate()
     }
 }
 

@@ -1,11 +1,13 @@
 //! What a case was asked to measure.
 
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::layouts::TAGGED;
+use super::layouts::{CONTROL, TAGGED};
 use crate::terms::{
     Bytes, Filter, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource, ZeroTag,
 };
@@ -90,6 +92,14 @@ params! {
 }
 
 impl Params {
+    /// The loads that hashbrown can have: it doubles when it is seven eighths full.
+    pub(crate) const HASHBROWN_LOADS: RangeInclusive<f64> = 0.44..=0.875;
+
+    /// Whether the case only checks the method: the loop with no table, or an A/A twin.
+    pub(crate) fn is_control(&self) -> bool {
+        self.layout.as_deref() == Some(CONTROL) || self.twin == Some(true)
+    }
+
     /// The point at which the published figures were taken, and from which the suites vary.
     pub(crate) fn base() -> Self {
         Self {

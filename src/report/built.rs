@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::grouping::phrase;
+use super::names::phrase;
 use super::results::layout;
 use super::text::{list, percent};
 use crate::record::{Case, Params};

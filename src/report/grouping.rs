@@ -6,9 +6,10 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::built;
+use super::names::{phrase, readable};
 use super::text::{DASH, list};
 use crate::record::{Case, FIELD_ORDER, Params};
-use crate::terms::{Bytes, Mode};
+use crate::terms::Mode;
 
 /// The most parameters, layout aside, that vary in a table before it is split.
 const MOST_VARYING: usize = 3;
@@ -158,23 +159,6 @@ fn split<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
         Group::new(rows)
     };
     by_departure.into_iter().sorted_by_key(|(names, _)| names.clone()).map(group).collect()
-}
-
-/// One parameter in words.
-pub(crate) fn phrase(name: &str, value: &str) -> String {
-    match name {
-        "op" | "layout" | "mode" => value.to_owned(),
-        "pages" => format!("{value} pages"),
-        "tag_bits" => format!("{value}-bit tags"),
-        _ => format!("{} {}", name.replace('_', " "), readable(name, value)),
-    }
-}
-
-fn readable(name: &str, value: &str) -> String {
-    match (name, value.parse()) {
-        ("size", Ok(bytes)) => Bytes(bytes).to_string(),
-        _ => value.to_owned(),
-    }
 }
 
 /// Every parameter that a row has.

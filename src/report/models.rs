@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::grouping::{Group, Row, phrase};
+use super::grouping::{Group, Row};
+use super::names::phrase;
 use super::sheet::Sheet;
 use super::text::DASH;
 use crate::record::claim::{Claim, Published};

@@ -1,10 +1,28 @@
-//! What reports call layouts, metrics and machines.
+//! What reports call layouts, parameters, metrics and machines.
 
 use crate::record::{Metric, Params, Record};
+use crate::terms::Bytes;
 
 use super::text::plain;
 
 pub(super) use crate::record::layouts::*;
+
+/// One parameter in words.
+pub(crate) fn phrase(name: &str, value: &str) -> String {
+    match name {
+        "op" | "layout" | "mode" => value.to_owned(),
+        "pages" => format!("{value} pages"),
+        "tag_bits" => format!("{value}-bit tags"),
+        _ => format!("{} {}", name.replace('_', " "), readable(name, value)),
+    }
+}
+
+pub(super) fn readable(name: &str, value: &str) -> String {
+    match (name, value.parse()) {
+        ("size", Ok(bytes)) => Bytes(bytes).to_string(),
+        _ => value.to_owned(),
+    }
+}
 
 /// A column heading of two lines: the quantity, then where it came from.
 pub(crate) fn heading(metric: Metric) -> String {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::built;
-use super::grouping::phrase;
+use super::names::phrase;
 use super::results::{Results, layout, workload};
 use crate::record::{Case, Params};
 

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::currency::Currency;
-use super::grouping::{self, Group, Row, phrase};
-use super::names::{CONTROL, heading};
+use super::grouping::{self, Group, Row};
+use super::names::{CONTROL, heading, phrase};
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
 use super::sweep::design;
@@ -90,7 +90,7 @@ fn costs(group: &Group) -> Sheet {
 fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
     let troubles = group.cases().filter_map(trouble).unique().collect_vec();
     let cell = |case: &Case, metric: Metric| {
-        let value = case.metrics.get(&metric).and_then(|reading| reading.estimate());
+        let value = case.estimate(metric);
         let trouble = trouble(case).filter(|_| metric == Metric::Ns);
         let note = troubles.iter().position(|known| Some(*known) == trouble);
         match (trouble.zip(note), value, metric) {

@@ -210,7 +210,10 @@ fn check_ranges(params: &Params, width: usize) -> Result<(), Unbuildable> {
         ("width", Design::WIDTHS.contains(&width)),
         ("absent", params.absent.is_none_or(is_share)),
         ("load", params.load.is_none_or(|load| is_share(load) && load > 0.0)),
-        ("hashbrown_load", params.hashbrown_load.is_none_or(|load| (0.44..=0.875).contains(&load))),
+        (
+            "hashbrown_load",
+            params.hashbrown_load.is_none_or(|load| Params::HASHBROWN_LOADS.contains(&load)),
+        ),
         ("mix", params.mix.is_none_or(|mix| (0.0..f64::INFINITY).contains(&mix))),
     ];
     checks

@@ -95,8 +95,7 @@ impl Entrant {
     /// Why a user's table cannot go by its name, if it cannot.
     pub fn name_fault(&self) -> Option<String> {
         let name = self.name;
-        let ours = Layout::value_variants().iter().map(Layout::to_string);
-        let mut taken = ours.chain([HASHBROWN, AUTO, CONTROL].map(str::to_owned));
+        let mut taken = built_in_names().chain([CONTROL.to_owned()]);
         if taken.any(|taken| taken.eq_ignore_ascii_case(name)) {
             Some(format!("your table needs a name other than {name}, which a built-in one has"))
         } else if name.is_empty()
@@ -115,6 +114,12 @@ impl Entrant {
     fn build<T: CustomTable>(setup: &Setup) -> io::Result<Box<dyn Subject>> {
         Ok(Box::new(Foreign(T::new(setup)?)))
     }
+}
+
+/// The layouts that can be asked for without a table of one's own.
+pub(crate) fn built_in_names() -> impl Iterator<Item = String> {
+    let ours = Layout::value_variants().iter().map(Layout::to_string);
+    ours.chain([HASHBROWN, AUTO].map(str::to_owned))
 }
 
 struct Foreign<T>(T);

@@ -118,10 +118,9 @@ impl Specimen {
         let Blueprint { held, width, .. } = self.blueprint;
         let mut spans = self.subject.spans();
         spans.retain(|span| span.len > 0);
-        spans.sort_by_key(|span| span.start);
         if spans.is_empty() {
             Err("the table's `arrays` shows no memory")
-        } else if spans.iter().tuple_windows().any(|(one, next)| one.contains(next.start)) {
+        } else if Span::any_overlap(&spans) {
             Err("the table's `arrays` shows some memory twice")
         } else if total(&spans).0 < held * (width - key_bytes(width)) as u64 {
             Err("the table's `arrays` shows less memory than its values take")

@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::{Deref, DerefMut};
 
+use itertools::Itertools;
 use memmap2::{Advice, MmapMut};
 
 use super::observe::Observer;
@@ -140,6 +141,12 @@ impl Span {
     /// Where `bytes` are.
     pub fn of(array: Array, bytes: &[u8]) -> Self {
         Self { array, start: bytes.as_ptr().expose_provenance(), len: bytes.len() }
+    }
+
+    /// Whether any byte is in two of `spans`, none of which is empty.
+    pub(crate) fn any_overlap(spans: &[Self]) -> bool {
+        let in_order = spans.iter().sorted_by_key(|span| span.start);
+        in_order.tuple_windows().any(|(lower, higher)| lower.contains(higher.start))
     }
 
     /// The array itself.

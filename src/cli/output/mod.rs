@@ -165,14 +165,17 @@ impl Destination {
 
     /// Keeps the record so far, where it can be replaced later.
     pub fn save(&mut self, record: &Record) -> io::Result<()> {
-        match self {
-            Self::File(file) => file.save(record).map_err(|cause| {
-                let name = file.path().display();
-                let kept = if record.cases.is_empty() { String::new() } else { format!(". It still holds what was saved before, and `run --resume {name}` goes on from there") };
-                io::Error::other(format!("{name}: {cause}{kept}"))
-            }),
-            _ => Ok(()),
-        }
+        let Self::File(file) = self else { return Ok(()) };
+        file.save(record).map_err(|cause| {
+            let name = file.path().display();
+            if record.cases.is_empty() {
+                return io::Error::other(format!("{name}: {cause}"));
+            }
+            io::Error::other(format!(
+                "{name}: {cause}. It still holds what was saved before, and \
+                 `run --resume {name}` goes on from there"
+            ))
+        })
     }
 
     /// Writes the record for the last time, and returns the file's name if it has one.

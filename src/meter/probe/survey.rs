@@ -48,7 +48,7 @@ impl Probe {
     ) -> Surveyed {
         let spans = workload.spans().into_iter().filter(|span| span.len > 0).collect_vec();
         // A table that changes could free the very lines that are about to be timed.
-        if !workload.rewind(0) || spans.is_empty() || overlap(&spans) {
+        if !workload.rewind(0) || spans.is_empty() || Span::any_overlap(&spans) {
             return Surveyed::default();
         }
         // Returning lines are rarest in the largest array, so it needs the most samples.
@@ -122,12 +122,6 @@ impl Probe {
         let cached = references.corrected_share(&after_lookups, &blanks, &controls);
         lines_from_coverage(cached, places, operations)
     }
-}
-
-/// Whether any byte is in two of `spans`, and so would be counted twice.
-fn overlap(spans: &[Span]) -> bool {
-    let in_order = spans.iter().sorted_by_key(|span| span.start);
-    in_order.tuple_windows().any(|(lower, higher)| lower.contains(higher.start))
 }
 
 /// Performs `operations` one at a time, as traced tables do theirs. At full speed the prefetchers

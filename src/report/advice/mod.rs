@@ -83,8 +83,7 @@ pub(crate) fn measured(
     let mut doubts = Vec::from_iter(ranking.disturbed().map(|designs| {
         format!("Other work on the core disturbed {designs}. Stop it, or try another --core.")
     }));
-    let pending =
-        record.run.pending.iter().filter(|params| !Case::new((*params).clone()).is_control());
+    let pending = record.run.pending.iter().filter(|params| !params.is_control());
     let shortage = record.run.pending_because.clone().unwrap_or_default();
     let unmeasured = list(pending.map(name).unique())
         .map(|designs| format!("Not measured: {designs}, because {shortage}."));

@@ -43,16 +43,12 @@ pub(super) struct Ranking<'a> {
     time: Metric,
 }
 
-/// A value even if it was disturbed: a ranking marks those, and does not leave them out.
-fn estimate(case: &Case, metric: Metric) -> Option<Estimate> {
-    case.metrics.get(&metric)?.estimate()
-}
-
 impl<'a> Ranking<'a> {
-    /// The designs of `lookups`, whose operations are insertions for the share `writes`.
+    /// The designs of `lookups`, whose operations are insertions for the share `writes`. One that
+    /// was disturbed is marked, and not left out.
     pub fn measured(results: &Results<'a>, lookups: &[&'a Case], writes: f64) -> Self {
         let entrant = |&lookups: &&'a Case| {
-            let ns = estimate(lookups, Metric::Ns)?;
+            let ns = lookups.estimate(Metric::Ns)?;
             if writes == 0.0 {
                 return Some(Entrant { lookups, inserts: None, ns });
             }
@@ -63,11 +59,11 @@ impl<'a> Ranking<'a> {
             Some(Entrant {
                 lookups,
                 inserts: Some(inserts),
-                ns: blend(ns, estimate(inserts, Metric::Ns)?, writes),
+                ns: blend(ns, inserts.estimate(Metric::Ns)?, writes),
             })
         };
-        let ratio = |top, bottom| {
-            let apart = || quotient(estimate(top, Metric::Ns)?, estimate(bottom, Metric::Ns)?);
+        let ratio = |top: &Case, bottom: &Case| {
+            let apart = || quotient(top.estimate(Metric::Ns)?, bottom.estimate(Metric::Ns)?);
             results.ratio(top, bottom, Metric::Ns).or_else(apart)
         };
         let over = |entrant: &Entrant<'a>, best: &Entrant<'a>| {
@@ -86,7 +82,7 @@ impl<'a> Ranking<'a> {
     /// All of `forecasts` that are within `tie` of the fastest, and each layout's best of the rest.
     pub fn predicted(forecasts: &'a [Case], tie: f64) -> Self {
         let entrant = |lookups| {
-            Some(Entrant { lookups, inserts: None, ns: estimate(lookups, Metric::NsPredicted)? })
+            Some(Entrant { lookups, inserts: None, ns: lookups.estimate(Metric::NsPredicted)? })
         };
         let entrants = forecasts.iter().filter_map(entrant).collect();
         let over = |entrant: &Entrant, best: &Entrant| quotient(entrant.ns, best.ns);

@@ -76,11 +76,11 @@ impl<'a> Comparison<'a> {
     /// The metrics that were asked for. Without any: time, or for records with no times every
     /// metric that they share.
     fn shown_metrics(&self) -> Vec<Metric> {
-        match self.shared_metrics() {
-            _ if !self.asked.is_empty() => self.asked.clone(),
-            shared if shared.is_empty() || shared.contains(&Metric::Ns) => vec![Metric::Ns],
-            shared => shared,
+        if !self.asked.is_empty() {
+            return self.asked.clone();
         }
+        let shared = self.shared_metrics();
+        if shared.is_empty() || shared.contains(&Metric::Ns) { vec![Metric::Ns] } else { shared }
     }
 
     pub fn title(&self) -> String {
