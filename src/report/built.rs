@@ -16,6 +16,9 @@ const PAGES_GAP: f64 = 0.1;
 /// The parameters that a table may not have kept to.
 const NAMES: [&str; 3] = ["load", "size", "pages"];
 
+/// Parameters that some layouts lack altogether; any other that is absent has its default.
+pub(super) const LAYOUT_OPTIONS: &[&str] = &["bucket", "tag_bits"];
+
 const UNKNOWN: &str = "unknown";
 
 /// The value of the parameter `name` that the table of `case` had, if not the one asked for.
@@ -76,7 +79,20 @@ pub(crate) fn strayed(cases: &[&Case]) -> Vec<&'static str> {
 pub(crate) fn caption(setting: &Params, cases: &[&Case]) -> String {
     let strayed = strayed(cases);
     let kept = setting.fields().into_iter().filter(|(name, _)| !strayed.contains(name));
-    kept.map(|(name, value)| phrase(name, &value)).join(", ")
+    kept.map(|(name, value)| shared(name, &value, cases.iter().copied())).join(", ")
+}
+
+/// A parameter of all `cases` in words. A table that chose its own design may have another value.
+pub(super) fn shared<'a>(name: &str, value: &str, cases: impl Iterator<Item = &'a Case>) -> String {
+    let is_other =
+        |chosen: &Params| chosen.fields().iter().any(|field| field.0 == name && field.1 != value);
+    let choosers = cases.filter(|case| {
+        LAYOUT_OPTIONS.contains(&name) && case.chosen.as_ref().is_some_and(is_other)
+    });
+    match list(choosers.filter_map(|case| case.params.layout.clone()).unique()) {
+        Some(layouts) => format!("{} but for {layouts}", phrase(name, value)),
+        None => phrase(name, value),
+    }
 }
 
 /// What each layout among `cases` had, in the parameters that one of them did not keep to.

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::built;
-use super::names::{phrase, readable};
-use super::text::{DASH, list};
-use crate::record::{Case, FIELD_ORDER, Params};
+use super::built::{self, LAYOUT_OPTIONS};
+use super::names::readable;
+use super::text::DASH;
+use crate::record::{Case, FIELD_ORDER};
 use crate::terms::Mode;
 
 /// The most parameters, layout aside, that vary in a table before it is split.
@@ -16,9 +16,6 @@ const MOST_VARYING: usize = 3;
 
 /// Parameters that say which row of a sweep a case is, and so never split a table.
 const ROW_NAMES: &[&str] = &["op", "layout", "width", "absent", "kick", "cap", "spare", "mix"];
-
-/// Parameters that some layouts lack altogether; any other that is absent has its default.
-const LAYOUT_OPTIONS: &[&str] = &["bucket", "tag_bits"];
 
 /// A case with its parameters as text.
 #[derive(Clone)]
@@ -85,18 +82,7 @@ impl<'a> Group<'a> {
             let had = as_built(&self.rows, name).flatten().next();
             let range = || built::size_range(self.cases()).filter(|_| name == "size");
             let value = had.map(|had| range().unwrap_or(had)).or_else(asked)?;
-            // A table that chose its own design may have another value.
-            let is_other = |chosen: &Params| {
-                chosen.fields().iter().any(|field| field.0 == name && field.1 != value)
-            };
-            let choosers = self.cases().filter(|case| {
-                LAYOUT_OPTIONS.contains(&name) && case.chosen.as_ref().is_some_and(is_other)
-            });
-            let except = list(choosers.filter_map(|case| case.params.layout.clone()).unique());
-            Some(
-                phrase(name, &value)
-                    + &except.map(|layouts| format!(" but for {layouts}")).unwrap_or_default(),
-            )
+            Some(built::shared(name, &value, self.cases()))
         };
         constant.filter_map(field).join(", ")
     }

@@ -99,3 +99,15 @@ fn a_heading_excepts_a_table_that_chose_another_shape() {
     assert_says(&text, "bucket 8 but for auto, 8-bit tags, load");
     assert_says(&text, "auto chose filtered, bucket 7.");
 }
+
+#[test]
+fn a_figures_caption_excepts_it_too() {
+    let at = |absent| {
+        let params = |layout| Params { absent: Some(absent), ..base(layout) };
+        let chosen = Some(Params { bucket: Some(7), ..base("filtered") });
+        [Case { chosen, ..case(params("auto"), 2.0, 30.0) }, case(params("tagged"), 2.2, 30.0)]
+    };
+    let page = html::page(&[record([0.0, 0.5, 1.0].into_iter().flat_map(at))]);
+    assert!(page.contains("Lookups by absent share"));
+    assert!(!page.contains("bucket 8, "));
+}
