@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use cacheline_bench::machine::{Host, is_optimised};
+use cacheline_bench::build::is_optimised;
+use cacheline_bench::machine::Host;
 use cacheline_bench::suite::Standalone;
 use criterion::Criterion;
 

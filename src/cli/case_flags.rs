@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use cacheline_base::terms::Term;
 use itertools::Itertools;
 
 use super::list::{List, items, list};
@@ -58,7 +59,7 @@ pub(super) struct CaseFlags {
     #[arg(long, value_parser = list(values::count(KEYS)), conflicts_with = "size")]
     keys: Vec<List<u64>>,
     /// What to measure [default: lookup]
-    #[arg(long, value_parser = list(word::<Operation>()))]
+    #[arg(long, value_parser = list(values::one_of(&Operation::ALL[..5])))]
     op: Vec<List<Operation>>,
     /// Which keys are held [default: uniform]
     #[arg(long, value_parser = list(word::<KeySet>()))]

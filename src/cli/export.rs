@@ -18,7 +18,7 @@ pub(super) struct Args {
     #[arg(required = true, value_name = "RECORD")]
     records: Vec<PathBuf>,
     /// What to write.
-    #[arg(long, value_parser = values::word::<Format>())]
+    #[arg(long, value_parser = values::clap_word::<Format>())]
     format: Format,
     /// The file to write, or for svg the directory; - is standard output.
     #[arg(long, value_name = "PATH", default_value = "-")]

@@ -58,7 +58,7 @@ enum Verb {
     /// Print a shell's completion script.
     Completions {
         /// The shell to complete for.
-        #[arg(value_parser = values::word::<clap_complete::Shell>())]
+        #[arg(value_parser = values::clap_word::<clap_complete::Shell>())]
         shell: clap_complete::Shell,
     },
 }
@@ -75,7 +75,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn require_optimised() -> anyhow::Result<()> {
     anyhow::ensure!(
-        crate::machine::is_optimised(),
+        crate::build::is_optimised(),
         "this build is not optimised, so its times would mean nothing: use `cargo bench` or `--release`"
     );
     Ok(())

@@ -2,11 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fmt::Display;
-use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
+use cacheline_base::terms::Term;
 use clap::ValueEnum;
-use clap::builder::{PossibleValue, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 use parse_size::{ByteSuffix, Config};
 use strum::IntoEnumIterator;
@@ -85,8 +85,29 @@ pub fn metric(text: &str) -> Result<Metric, String> {
 }
 
 /// One of the words of `T`, in either case, and with `_` or `-` inside it.
-pub fn word<T: ValueEnum + Send + Sync + 'static>() -> impl TypedValueParser<Value = T> {
-    Word(PhantomData::<T>)
+pub fn word<T: Term>() -> Word<T> {
+    one_of(T::ALL)
+}
+
+/// The same for only some of the words.
+pub fn one_of<T: Term>(values: &[T]) -> Word<T> {
+    let help = |value: T| value.meaning().trim_end_matches('.');
+    Word(
+        values
+            .iter()
+            .map(|&value| (value, PossibleValue::new(value.word()).help(help(value))))
+            .collect(),
+    )
+}
+
+/// The same for an enum that clap knows.
+pub fn clap_word<T: ValueEnum + Copy>() -> Word<T> {
+    Word(
+        T::value_variants()
+            .iter()
+            .filter_map(|&value| Some((value, value.to_possible_value()?)))
+            .collect(),
+    )
 }
 
 fn is_spelling_of(text: &str, word: &str) -> bool {
@@ -94,9 +115,9 @@ fn is_spelling_of(text: &str, word: &str) -> bool {
 }
 
 #[derive(Clone)]
-struct Word<T>(PhantomData<T>);
+pub struct Word<T>(Vec<(T, PossibleValue)>);
 
-impl<T: ValueEnum + Send + Sync + 'static> TypedValueParser for Word<T> {
+impl<T: Copy + Send + Sync + 'static> TypedValueParser for Word<T> {
     type Value = T;
 
     fn parse_ref(
@@ -106,17 +127,15 @@ impl<T: ValueEnum + Send + Sync + 'static> TypedValueParser for Word<T> {
         value: &OsStr,
     ) -> Result<T, clap::Error> {
         let text = value.to_string_lossy();
-        let known = self
-            .possible_values()
-            .into_iter()
-            .flatten()
-            .find(|word| is_spelling_of(&text, word.get_name()));
-        let spelling = known.as_ref().map_or(value, |word| word.get_name().as_ref());
-        clap::builder::EnumValueParser::new().parse_ref(command, flag, spelling)
+        let known = self.0.iter().find(|(_, word)| is_spelling_of(&text, word.get_name()));
+        known.map(|&(value, _)| value).ok_or_else(|| {
+            let words = PossibleValuesParser::new(self.0.iter().map(|(_, word)| word.clone()));
+            words.parse_ref(command, flag, value).expect_err("it is none of the words")
+        })
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(T::value_variants().iter().filter_map(T::to_possible_value)))
+        Some(Box::new(self.0.iter().map(|(_, word)| word.clone())))
     }
 }
 

@@ -12,7 +12,7 @@ use super::runs::{Runs, Sample, summarise};
 use crate::record::{Case, Metric, Params};
 use crate::table::observe::{Footprint, Tracer};
 use crate::table::{Design, Kick, KickLimit, Layout, Table};
-use crate::terms::{Filter, InsertRule, Operation};
+use crate::terms::{Filter, InsertRule, Operation, Term};
 use crate::workload::Random;
 
 /// Keys replaced in a run, for each slot.
@@ -43,6 +43,7 @@ pub struct ChurnModel {
     /// Slots in a bucket.
     pub bucket: usize,
     /// How a victim is chosen.
+    #[serde(deserialize_with = "word")]
     pub kick: Kick,
     /// Kicks before the key in hand goes to overflow.
     pub cap: u32,
@@ -239,4 +240,9 @@ fn final_state(
         (Metric::EvenLookup, Ok(all_reads / keys)),
         (Metric::RecencyLookup, Ok(weighted_reads / weights)),
     ])
+}
+
+fn word<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Kick, D::Error> {
+    let word = String::deserialize(deserializer)?;
+    Kick::from_word(&word).ok_or_else(|| serde::de::Error::custom(word))
 }

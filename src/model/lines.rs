@@ -41,6 +41,7 @@ pub struct LineModel {
     /// What a bucket remembers of its keys that live elsewhere. `None` takes each layout's own.
     pub filter: Option<Filter>,
     /// A third table. The metrics that name no layout then describe it, and not the tagged one.
+    #[serde(skip)]
     pub layout: Option<Layout>,
     /// Adds the comparison with linear probing, in an LRU cache of this many lines.
     pub cache_lines: Option<usize>,
@@ -131,7 +132,7 @@ impl LineModel {
         match (self.sorted, self.zero_tag) {
             (true, _) => Layout::Ordered,
             (false, ZeroTag::Allowed) => Layout::Unreserved,
-            (false, ZeroTag::Fold) => Layout::Tagged,
+            (false, _) => Layout::Tagged,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Unpublished configurations, against closed forms and hand counts.
 
-use clap::ValueEnum;
+use cacheline_base::terms::Term;
 use statrs::distribution::{Binomial, Discrete};
 
 use super::{ChurnModel, LineModel, ModelError, Runs};
@@ -82,7 +82,7 @@ fn false_matches_follow_the_chance_of_equal_tags() {
 fn the_bound_is_the_binomial_excess_and_no_rule_beats_it() {
     let crowd = Binomial::new(1.0 / 1024.0, 7372).unwrap();
     let excess: f64 = (9..60).map(|keys| (keys - 8) as f64 * crowd.pmf(keys)).sum();
-    for &insert in InsertRule::value_variants() {
+    for &insert in InsertRule::ALL {
         let case = lines(LineModel { insert, ..LineModel::default() });
         assert_near(&case, SecondShareBound, excess * 1024.0 / 7372.0, 0.006);
         assert!(case.value(SecondShare) > case.value(SecondShareBound));
@@ -134,7 +134,7 @@ fn with_no_kicks_overflow_is_erlangs_loss() {
 
 #[test]
 fn every_policy_keeps_the_identities_at_load_one() {
-    for &kick in Kick::value_variants() {
+    for &kick in Kick::ALL {
         let model =
             ChurnModel { kick, cap: 5, slots: 500, bucket: 6, load: 1.0, ..ChurnModel::default() };
         let case = churn(model);

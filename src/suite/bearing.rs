@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::record::Params;
 use crate::record::layouts::AUTO;
 use crate::table::{Kick, Layout};
-use crate::terms::{Filter, InsertRule, KeySet, Mode, Operation, Skew, TagSource};
+use crate::terms::{Filter, InsertRule, KeySet, Mode, Operation, Skew, TagSource, Term};
 
 /// The kicks that a churned table gets unless told otherwise.
 const USUAL_CAP: u32 = 2;
@@ -54,7 +54,7 @@ fn needs(parameter: &str) -> &'static str {
 }
 
 fn layout(params: &Params) -> Option<Layout> {
-    params.layout.as_ref()?.parse().ok()
+    Layout::from_word(params.layout.as_ref()?)
 }
 
 /// `params` without what has no bearing on the case, and with what its operation implies.

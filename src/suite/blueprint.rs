@@ -7,7 +7,7 @@ use crate::record::Params;
 use crate::record::layouts::{AUTO, CONTROL};
 use crate::table::auto::hashbrown_slots;
 use crate::table::{Design, KickLimit, Layout, Region, TableError};
-use crate::terms::{Bytes, KeySet, Operation, Pages, Skew};
+use crate::terms::{Bytes, KeySet, Operation, Pages, Skew, Term};
 use crate::workload::{Churn, Keys, KeysError, Lookups};
 
 /// The keys that the control's stream is drawn from.
@@ -100,7 +100,7 @@ impl Blueprint {
         }
         let (pages, seed) = (params.pages.unwrap_or_default(), context.seed);
         let foreign = [hashbrown::entrant(width), context.custom].into_iter().flatten();
-        let kind = if let Ok(layout) = name.parse() {
+        let kind = if let Some(layout) = Layout::from_word(name) {
             Kind::Ours(Design { pages, seed, ..design(params, Design::new(layout, width, slots))? })
         } else if name == AUTO {
             Kind::Ours(Design {
@@ -123,7 +123,9 @@ impl Blueprint {
         let life = match (params.op, params.cap) {
             (Operation::Build, _) => Life::Rebuilt,
             (_, None) => Life::Filled,
-            _ if name.parse().is_ok_and(|layout: Layout| layout.features().buckets) => {
+            _ if Layout::from_word(name)
+                .is_some_and(|layout: Layout| layout.features().buckets) =>
+            {
                 Life::Churned
             }
             _ => return Err(Unbuildable::NotCuckoo),
@@ -248,8 +250,9 @@ fn keys_and_slots(params: &Params, width: usize, context: &Context) -> (u64, usi
 }
 
 fn design(params: &Params, usual: Design) -> Result<Design, Unbuildable> {
-    let kick =
-        params.kick.as_ref().map(|name| name.parse().map_err(|_| Unbuildable::Kick(name.clone())));
+    let kick = params.kick.as_ref().map(|name| {
+        crate::table::Kick::from_word(name).ok_or_else(|| Unbuildable::Kick(name.clone()))
+    });
     Ok(Design {
         bucket: params.bucket.unwrap_or(usual.bucket),
         tag_bits: params.tag_bits.unwrap_or(usual.tag_bits),

@@ -1,45 +1,45 @@
 //! The named suites.
 
-use clap::ValueEnum;
+use cacheline_base::terms::Term;
 
 use super::grid::Grid;
 use crate::record::layouts::{AUTO, HASHBROWN};
 use crate::record::{Machine, Params};
 use crate::table::{Kick, Layout};
-use crate::terms::{Bytes, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource, term};
+use crate::terms::{Bytes, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource};
+use cacheline_base::term;
 
 term! {
     /// A list of cases that answers one question.
-    Suite {
+    Suite (default Default) {
         /// The main sweeps, designs and policies, in five minutes.
-        #[default]
-        Default,
+        Default = "default",
         /// The headline cases, which `--quick` runs.
-        Quick,
+        Quick = "quick",
         /// Entry widths from 4 to 128 bytes, in each mode.
-        Widths,
+        Widths = "widths",
         /// Tag widths and tag sources.
-        Tags,
+        Tags = "tags",
         /// Bucket sizes, and where the layouts cross with 4 and 16 slots.
-        Buckets,
+        Buckets = "buckets",
         /// Loads from 0.5 to 0.95.
-        Loads,
+        Loads = "loads",
         /// Absent shares from none to all.
-        Mixes,
+        Mixes = "mixes",
         /// Huge pages against small ones.
-        Pages,
+        Pages = "pages",
         /// Tables from inside L1 to tags beyond the LLC.
-        Sizes,
+        Sizes = "sizes",
         /// Every layout and insertion rule.
-        Designs,
+        Designs = "designs",
         /// Key sets and query skew.
-        Keys,
+        Keys = "keys",
         /// Kick policies under churn.
-        Churn,
+        Churn = "churn",
         /// `auto` against hashbrown.
-        Peers,
+        Peers = "peers",
         /// All of them.
-        Full,
+        Full = "full",
     }
 }
 
@@ -71,7 +71,7 @@ impl Suite {
             )),
             Self::Widths => both().widths(&WIDTHS).absent(&EXTREMES).modes(&MODES),
             Self::Tags => (tagged().tag_bits(&[4, 8, 12, 16]).modes(&MODES))
-                .and(tagged().vary(|params| &mut params.tag_source, TagSource::value_variants()))
+                .and(tagged().vary(|params| &mut params.tag_source, TagSource::ALL))
                 .absent(&EXTREMES),
             Self::Buckets => (both().buckets(&[2, 4, 8, 16, 32]).absent(&EXTREMES))
                 .and(both().buckets(&[4, 16]).widths(&WIDTHS)),
@@ -79,10 +79,9 @@ impl Suite {
             Self::Mixes => (tagged().layouts(&["inline", "tagged", HASHBROWN, AUTO]))
                 .absent(&[0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0])
                 .modes(&OVERLAPPING),
-            Self::Pages => both()
-                .vary(|params| &mut params.pages, Pages::value_variants())
-                .absent(&EXTREMES)
-                .modes(&MODES),
+            Self::Pages => {
+                both().vary(|params| &mut params.pages, Pages::ALL).absent(&EXTREMES).modes(&MODES)
+            }
             Self::Sizes => both().sizes(&sizes(machine)).absent(&EXTREMES),
             Self::Designs => designs()
                 .absent(&THIRDS)
@@ -90,14 +89,12 @@ impl Suite {
                 .and(insert_rules().modes(&OVERLAPPING)),
             Self::Keys => {
                 let rivals = || tagged().layouts(&["inline", "tagged", HASHBROWN]);
-                (rivals()
-                    .vary(|params| &mut params.key_set, KeySet::value_variants())
-                    .absent(&EXTREMES))
-                .and(rivals().vary(|params| &mut params.skew, &[Skew::Zipf]))
+                (rivals().vary(|params| &mut params.key_set, KeySet::ALL).absent(&EXTREMES))
+                    .and(rivals().vary(|params| &mut params.skew, &[Skew::Zipf]))
             }
             Self::Churn => {
                 let inline = tagged().layouts(&[Layout::Inline]);
-                let tables = (tagged().caps(&CAPS).kicks(Kick::value_variants()))
+                let tables = (tagged().caps(&CAPS).kicks(Kick::ALL))
                     .and(sidestepping().caps(&[2]).kicks(&[Kick::Oldest, Kick::LookHome]))
                     .and(sidestepping().caps(&[2, 8, 32]).kicks(&[Kick::Random]))
                     .and(inline.caps(&[2]).kicks(&[Kick::Random, Kick::Oldest, Kick::RoomBit]));
@@ -116,7 +113,7 @@ impl Suite {
                     .and(peers(&widths, &loads, &THIRDS, &OVERLAPPING).sizes(&in_l2))
             }
             Self::Full => {
-                let others = Self::value_variants().iter().filter(|&&suite| suite != Self::Full);
+                let others = Self::ALL.iter().filter(|&&suite| suite != Self::Full);
                 others.map(|suite| suite.grid(machine)).reduce(Grid::and).expect("there are suites")
             }
         }
@@ -158,11 +155,11 @@ fn designs() -> Grid {
     // Eight tags and a filter byte would be padded to 16 bytes.
     let bucket = |layout| if layout == Layout::Filtered { 7 } else { 8 };
     let design = |&layout: &Layout| Grid::base().layouts(&[layout]).buckets(&[bucket(layout)]);
-    Layout::value_variants().iter().map(design).reduce(Grid::and).expect("there are layouts")
+    Layout::ALL.iter().map(design).reduce(Grid::and).expect("there are layouts")
 }
 
 fn insert_rules() -> Grid {
-    Grid::base().vary(|params| &mut params.insert, InsertRule::value_variants())
+    Grid::base().vary(|params| &mut params.insert, InsertRule::ALL)
 }
 
 fn sidestepping() -> Grid {

@@ -10,13 +10,13 @@ use super::specimen::{Failure, Specimen};
 use super::subject::Ours;
 use super::trial::Window;
 use crate::machine::pin;
-use crate::meter::probe::timer::fence;
 use crate::record::{Metric, Metrics, Reading, Source};
 use crate::stats::{median, quantile};
 use crate::table::Design;
 use crate::table::observe::Tracer;
 use crate::terms::Operation;
 use crate::workload::{Action, Churn, Script, Tally, write_value};
+use cacheline_base::fence;
 
 /// The most operations drawn at a time. Their script stays in the inner caches.
 const LONGEST_BURST: usize = 4096;

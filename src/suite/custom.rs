@@ -2,7 +2,7 @@
 
 use std::io;
 
-use clap::ValueEnum;
+use cacheline_base::terms::Term;
 
 use super::loops::{Lookup, one_at_a_time};
 use super::subject::Subject;
@@ -118,7 +118,7 @@ impl Entrant {
 
 /// The layouts that can be asked for without a table of one's own.
 pub(crate) fn built_in_names() -> impl Iterator<Item = String> {
-    let ours = Layout::value_variants().iter().map(Layout::to_string);
+    let ours = Layout::ALL.iter().map(Layout::to_string);
     ours.chain([HASHBROWN, AUTO].map(str::to_owned))
 }
 

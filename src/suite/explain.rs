@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::profile;
 use crate::meter::calibration::{Calibrator, pipeline};
+use crate::meter::operations::Operations;
 use crate::meter::probe::Misses;
-use crate::meter::workload::Workload;
 use crate::model::predict::{Conditions, Profile};
 use crate::record::{
     Calibration, Case, Machine, Metric, Pipeline, ProbePart, Reading, Record, Source, typical_stay,
@@ -123,7 +123,7 @@ impl Explainer {
     }
 
     /// Probes and predicts `case`, whose `workload` is warm. It leaves the workload cold.
-    pub fn explain(&mut self, workload: &mut dyn Workload, case: &mut Case, pulses: &Pulses) {
+    pub fn explain(&mut self, workload: &mut dyn Operations, case: &mut Case, pulses: &Pulses) {
         let pages = case.params.pages.unwrap_or_default();
         let alike = pulses.pipelines.iter().copied().filter(|pipeline| pipeline.pages == pages);
         case.pipeline = pipeline::typical(&alike.collect::<Vec<_>>());
@@ -153,7 +153,7 @@ impl Explainer {
         Duration::from_millis(if self.quick || case.params.cap.is_some() { 220 } else { 450 })
     }
 
-    fn sample_misses(&mut self, workload: &mut dyn Workload, case: &mut Case) {
+    fn sample_misses(&mut self, workload: &mut dyn Operations, case: &mut Case) {
         type Level = fn(&Misses) -> Option<Estimate>;
         let levels: [(_, _, Level); 2] = [
             (ProbePart::L1Misses, Metric::L1MissesSampled, |misses| misses.l1),
@@ -175,7 +175,7 @@ impl Explainer {
         }
     }
 
-    fn count_fetched(&mut self, workload: &mut dyn Workload, case: &mut Case, has_trace: bool) {
+    fn count_fetched(&mut self, workload: &mut dyn Operations, case: &mut Case, has_trace: bool) {
         const METRICS: [Metric; 4] = [
             Metric::LinesFetched,
             Metric::LinesFetchedTouched,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::meter::workload::Workload;
+use crate::meter::operations::Operations;
 use crate::record::{Case, Metric, Reading, Source};
 use crate::stats::mean;
 use crate::table::observe::lines;
@@ -17,7 +17,7 @@ const USUAL_TOUCHES: usize = 256;
 
 /// Traces `operations` of `workload` into `case`.
 pub(super) fn count(
-    workload: &mut dyn Workload,
+    workload: &mut dyn Operations,
     case: &mut Case,
     line_bytes: usize,
     operations: usize,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use crate::meter::workload::Workload;
+use crate::meter::operations::Operations;
 use crate::model::cache::Popularity;
 use crate::model::predict::Profile;
 use crate::model::time::{Path, Step};
@@ -19,7 +19,7 @@ const CHUNK: usize = 4096;
 /// Traces about `most` operations of `workload`, or as many as fit in `time`. `None` if it has no
 /// trace.
 pub fn trace(
-    workload: &mut dyn Workload,
+    workload: &mut dyn Operations,
     line_bytes: usize,
     most: usize,
     time: Duration,

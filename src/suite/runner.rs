@@ -11,8 +11,8 @@ use super::hashbrown;
 use super::heat::{Bench, Effort};
 use super::plan::{Allowance, Constraints, LEAST_MULTIPLE, Plan};
 use super::progress::Progress;
-use crate::machine::build::executable_hash;
-use crate::machine::{self, Host, MachineError, memory};
+use crate::build::executable_hash;
+use crate::machine::{Host, MachineError, memory};
 use crate::meter::calibration::llc;
 use crate::meter::counters::Counters;
 use crate::record::layouts::HASHBROWN;
@@ -68,7 +68,7 @@ pub(crate) fn this_build(custom: Option<Entrant>) -> Build {
     let custom = custom.and_then(|custom| Some((custom.name, custom.version?)));
     let tables = [(HASHBROWN, hashbrown::VERSION)].into_iter().chain(custom);
     let tables = tables.map(|(name, version)| (name.to_owned(), version.to_owned())).collect();
-    Build { executable: executable_hash(), tables, ..machine::build() }
+    Build { executable: executable_hash(), tables, ..crate::build::build() }
 }
 
 /// A record with all of `cases` still to measure.

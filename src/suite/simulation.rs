@@ -8,7 +8,7 @@ use super::profile;
 use super::specimen::Specimen;
 use super::standalone::DEFAULT_SEED;
 use super::trial::Stream;
-use crate::meter::workload::Workload;
+use crate::meter::operations::Operations;
 use crate::model::cache::{self, Geometry};
 use crate::record::Params;
 use crate::terms::Bytes;
@@ -35,7 +35,7 @@ pub(crate) fn rehearse(params: &Params, caches: [Geometry; 2]) -> anyhow::Result
 
 /// The simulator finds this by its name.
 #[inline(never)]
-fn watched_lookups(workload: &mut dyn Workload) {
+fn watched_lookups(workload: &mut dyn Operations) {
     workload.run(LOOKUPS);
     // A tail call would leave this function before the lookups began.
     std::hint::black_box(workload);

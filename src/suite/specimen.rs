@@ -161,6 +161,7 @@ impl Specimen {
             llc_ratio: (!spans.is_empty()).then(|| total(&spans).0 as f64 / llc.0 as f64),
             huge_page_share: huge_page_share(&spans),
             specialised: self.subject.is_specialised(),
+            compiled: None,
             arrays: arrays.collect(),
         }
     }

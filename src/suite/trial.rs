@@ -7,7 +7,7 @@ use super::churning::{Churning, Rhythm};
 use super::pace;
 use super::specimen::{Failure, Specimen};
 use crate::meter::clock::on_core;
-use crate::meter::workload::Workload;
+use crate::meter::operations::Operations;
 use crate::record::Params;
 use crate::table::key_bytes;
 use crate::table::memory::Span;
@@ -141,7 +141,7 @@ fn look_up(
 
 // SAFETY: spans and traces name the borrowed table's own memory. Only a stream of lookups rewinds,
 // and a lookup never borrows the table mutably, so not even a custom table can free an array.
-unsafe impl Workload for Trial<'_> {
+unsafe impl Operations for Trial<'_> {
     fn spans(&self) -> Vec<Span> {
         self.specimen.subject.spans()
     }

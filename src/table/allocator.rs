@@ -6,8 +6,8 @@ use std::ptr::NonNull;
 use allocator_api2::alloc::{AllocError, Allocator, Layout};
 
 use super::memory::Region;
-use super::paging::LINE_ALIGNMENT;
 use crate::terms::Pages;
+use cacheline_base::LINE_ALIGNMENT;
 
 /// Grants one allocation, which lasts as long as the allocator.
 pub(crate) struct RegionAllocator {

@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::paging::PageSizes;
 use super::shape::{Shape, key_bytes};
 use super::{Kick, Layout, TableError};
 use crate::terms::{Bytes, Filter, InsertRule, Pages, TagSource};
+use cacheline_base::PageSizes;
 
 /// What happens to a chain of kicks that finds no room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,10 +1,5 @@
 //! The hash tables that are measured. [`Table`] is also a library in its own right.
 
-// Lookups do not check bounds. They rely on the size of any design within the limits fitting a
-// `usize` with room to spare.
-#[cfg(not(target_pointer_width = "64"))]
-compile_error!("cacheline-bench needs a 64-bit target: its table sizes would overflow 32 bits");
-
 pub(crate) mod allocator;
 pub(crate) mod auto;
 mod cuckoo;
@@ -18,7 +13,6 @@ pub(crate) mod map;
 mod matching;
 pub(crate) mod memory;
 pub(crate) mod observe;
-mod paging;
 mod probing;
 pub(crate) mod registry;
 mod shape;

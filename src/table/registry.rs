@@ -12,14 +12,15 @@ use super::observe::Observer;
 use super::probing::Probing;
 use super::shape::Shape;
 use super::{Design, InsertError, Residence, TableError};
-use crate::terms::{Filter, term};
+use crate::terms::Filter;
+use cacheline_base::term;
 
 macro_rules! layouts {
-    ($($(#[$meta:meta])* $name:ident => $structure:ty,)*) => {
+    ($(#[doc = $meaning:literal] $name:ident = $word:literal => $structure:ty,)*) => {
         term! {
             /// How a table lies in memory.
             #[non_exhaustive]
-            Layout { $($(#[$meta])* $name,)* }
+            Layout (default Tagged) { $(#[doc = $meaning] $name = $word,)* }
         }
 
         impl Layout {
@@ -44,24 +45,23 @@ macro_rules! layouts {
 
 layouts! {
     /// Cuckoo buckets of whole entries.
-    Inline => Cuckoo<inline::Inline>,
+    Inline = "inline" => Cuckoo<inline::Inline>,
     /// Cuckoo buckets with a separate packed tag array.
-    #[default]
-    Tagged => Cuckoo<tagged::Tagged>,
+    Tagged = "tagged" => Cuckoo<tagged::Tagged>,
     /// Tagged, with a filter byte after each bucket's tags. Best with buckets of 7 or 15.
-    Filtered => Cuckoo<filtered::Filtered>,
+    Filtered = "filtered" => Cuckoo<filtered::Filtered>,
     /// Tags and a filter byte in the bucket with the entries, after F14.
-    Chunked => Cuckoo<chunked::Chunked>,
+    Chunked = "chunked" => Cuckoo<chunked::Chunked>,
     /// Tags, a filter byte and indices into dense records, after DPDK.
-    Indexed => Cuckoo<indexed::Indexed>,
+    Indexed = "indexed" => Cuckoo<indexed::Indexed>,
     /// Tagged, in tag order, with a scan that stops early.
-    Ordered => Cuckoo<ordered::Ordered>,
+    Ordered = "ordered" => Cuckoo<ordered::Ordered>,
     /// Tagged, with no tag value reserved for empty slots.
-    Unreserved => Cuckoo<unreserved::Unreserved>,
+    Unreserved = "unreserved" => Cuckoo<unreserved::Unreserved>,
     /// Inline, behind a blocked Bloom filter.
-    Bloom => Cuckoo<bloom::Bloom>,
+    Bloom = "bloom" => Cuckoo<bloom::Bloom>,
     /// Linear probing.
-    Probing => Probing,
+    Probing = "probing" => Probing,
 }
 
 /// Which fields of a design bear on a layout.

@@ -40,9 +40,9 @@ impl Shape {
             bucket,
             tag_bits: design.tag_bits,
             tag_rotation: match design.tag_source {
-                TagSource::Independent => 0,
                 TagSource::IndexBits => 32,
                 TagSource::BelowIndex => 32 + buckets.next_power_of_two().ilog2(),
+                _ => 0,
             },
             filter: design.filter.unwrap_or(features.filter),
             buckets,

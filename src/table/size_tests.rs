@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 
 use allocator_api2::alloc::Allocator;
-use clap::ValueEnum;
+use cacheline_base::terms::Term;
 use itertools::iproduct;
 
 use super::allocator::RegionAllocator;
@@ -36,7 +36,7 @@ fn a_region_is_zeroed_aligned_and_as_long_as_asked() {
 
 #[test]
 fn a_design_with_an_absurd_field_is_refused() {
-    for (&layout, absurd) in iproduct!(Layout::value_variants(), [0, 1 << 32, usize::MAX]) {
+    for (&layout, absurd) in iproduct!(Layout::ALL, [0, 1 << 32, usize::MAX]) {
         let usual = Design::new(layout, 32, 64);
         for design in [
             Design { width: absurd, ..usual },
@@ -58,7 +58,7 @@ fn a_design_with_an_absurd_field_is_refused() {
 fn the_smallest_and_largest_designs_have_room_for_every_slot() {
     let slots = [1, 33, *Design::SLOTS.end() - 1, *Design::SLOTS.end()];
     for (&layout, slots, width, bucket, tag_bits) in
-        iproduct!(Layout::value_variants(), slots, [4, 12, 256], Design::BUCKETS, Design::TAG_BITS)
+        iproduct!(Layout::ALL, slots, [4, 12, 256], Design::BUCKETS, Design::TAG_BITS)
     {
         let design = Design { bucket, tag_bits, ..Design::new(layout, width, slots) };
         assert!(design.bytes().unwrap().0 >= (slots * width) as u64, "{design:?}");
@@ -68,7 +68,7 @@ fn the_smallest_and_largest_designs_have_room_for_every_slot() {
 #[test]
 fn a_table_allocates_what_its_design_says() {
     for (&layout, kick, filter, pages, slots) in iproduct!(
-        Layout::value_variants(),
+        Layout::ALL,
         [Kick::Random, Kick::Oldest],
         [Filter::None, Filter::Byte],
         [Pages::Huge, Pages::Small],

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use clap::ValueEnum;
+use cacheline_base::terms::Term;
 use itertools::iproduct;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -12,8 +12,8 @@ use super::observe::Tracer;
 use super::*;
 use crate::terms::{Filter, InsertRule, TagSource};
 
-fn any<T: ValueEnum>(random: &mut Random) -> T {
-    T::value_variants().choose(random).unwrap().clone()
+fn any<T: Term>(random: &mut Random) -> T {
+    *T::ALL.choose(random).unwrap()
 }
 
 /// Half the designs have dimensions for which loops are specialised; the rest have odd ones.
@@ -94,7 +94,7 @@ fn exercise(design: &Design, random: &mut Random) {
 #[test]
 fn no_layout_or_policy_loses_or_duplicates_a_key() {
     let mut random = Random::seed_from_u64(1);
-    for (&layout, &kick, _) in iproduct!(Layout::value_variants(), Kick::value_variants(), 0..12) {
+    for (&layout, &kick, _) in iproduct!(Layout::ALL, Kick::ALL, 0..12) {
         exercise(&any_design(layout, kick, &mut random), &mut random);
     }
 }
@@ -109,7 +109,7 @@ fn filled(design: &Design, keys: impl IntoIterator<Item = u64>) -> Table {
 
 #[test]
 fn batches_of_any_length_agree_with_single_lookups_when_all_tags_collide() {
-    for &layout in Layout::value_variants() {
+    for &layout in Layout::ALL {
         let design = Design { bucket: 32, ..Design::new(layout, 24, 640) };
         let colliding = |index: u64| KeyHasher::new(0).unhash(KeyHasher::new(1).hash(index) >> 16);
         let table = filled(&design, (0..1100).step_by(2).map(colliding));
@@ -128,7 +128,7 @@ fn batches_of_any_length_agree_with_single_lookups_when_all_tags_collide() {
 
 #[test]
 fn a_long_batched_insert_keeps_the_last_value_of_a_repeated_key() {
-    for &layout in Layout::value_variants() {
+    for &layout in Layout::ALL {
         let mut table = Table::new(&Design::new(layout, 8, 1000)).unwrap();
         let keys: Vec<u64> = (0..1800).map(|index| index / 2).collect();
         let values: Vec<u8> = (0..1800u32).flat_map(u32::to_le_bytes).collect();
@@ -140,7 +140,7 @@ fn a_long_batched_insert_keeps_the_last_value_of_a_repeated_key() {
 
 #[test]
 fn a_key_too_wide_for_its_entry_is_refused_and_never_mistaken_for_its_low_half() {
-    for &layout in Layout::value_variants() {
+    for &layout in Layout::ALL {
         let mut table = filled(&Design::new(layout, 4, 8), [0, 5]);
         let wide = [1 << 32, (1 << 32) + 5];
         assert_eq!(table.insert(wide[1], &[]), Err(InsertError::KeyTooWide));

@@ -92,14 +92,14 @@ impl Keys {
 
 #[cfg(test)]
 mod tests {
-    use clap::ValueEnum;
+    use cacheline_base::terms::Term;
     use itertools::Itertools;
 
     use super::*;
 
     #[test]
     fn keys_are_distinct_and_fit_their_entries() {
-        for (&set, width) in KeySet::value_variants().iter().cartesian_product([8, 16]) {
+        for (&set, width) in KeySet::ALL.iter().cartesian_product([8, 16]) {
             let Ok(keys) = Keys::new(set, width, 1 << 24, 5) else {
                 assert_eq!((set, width), (KeySet::Colliding, 8));
                 continue;

@@ -7,12 +7,12 @@ use std::io::{self, Write};
 use self::findings::{Finding, Status};
 use super::{Usage, values};
 use crate::machine::topology::POSSIBLE_LLC;
-use crate::machine::{self, Host, MachineError, memory, pages};
+use crate::machine::{Host, MachineError, memory, pages};
 use crate::meter::calibration::{Calibrator, llc};
 use crate::meter::clock::{self, Timed};
 use crate::meter::counters::Counters;
+use crate::meter::operations::Operations;
 use crate::meter::probe::{RandomLines, touched_region};
-use crate::meter::workload::Workload;
 use crate::terms::{Bytes, Mode, Pages};
 
 /// Places the kernels when the real size is unknown. It is never shown as the machine's.
@@ -59,7 +59,7 @@ fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result
     findings::counters(&Counters::open(host)).into_iter().try_for_each(&mut report)?;
     let huge_pages =
         |granted| findings::huge_pages(record.huge_pages, granted, &pages::remedy(host.system()));
-    if !machine::is_optimised() {
+    if !crate::build::is_optimised() {
         report(huge_pages(None))?;
         let finding = Finding::ok("timing", "This build is not optimised, so nothing was timed.");
         return Ok(report(finding.with_fix(Status::Missing, "build with `--release`"))?);

@@ -81,7 +81,7 @@ impl Job {
         }
         let record = Record {
             format_version: FORMAT_VERSION,
-            build: machine::build(),
+            build: crate::build::build(),
             machine: machine::describe(self.label),
             run: Run {
                 started: humantime::format_rfc3339_seconds(started).to_string(),

@@ -2,9 +2,9 @@
 
 use std::hint::black_box;
 
-use crate::meter::probe::timer::fence;
 use crate::terms::Mode;
 use crate::workload::{Cursor, Tally, digest};
+use cacheline_base::fence;
 
 /// What a loop of single lookups needs of a table.
 pub(in crate::suite) trait Lookup {

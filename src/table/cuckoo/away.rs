@@ -33,7 +33,7 @@ pub(super) enum Change {
 fn field(shape: Shape, key: Hashed) -> (u32, u32) {
     match shape.filter {
         Filter::Byte => ((key.hash >> 32) as u32 % 8, 0xf),
-        Filter::Flag | Filter::None => (0, u32::MAX),
+        _ => (0, u32::MAX),
     }
 }
 

@@ -12,14 +12,14 @@ mod random;
 mod room_bit;
 
 use super::matching::Slots;
-use crate::terms::term;
+use cacheline_base::term;
 
 macro_rules! policies {
-    ($($(#[$meta:meta])* $name:ident => $module:ident,)*) => {
+    ($(#[doc = $meaning:literal] $name:ident = $word:literal => $module:ident,)*) => {
         term! {
             /// How the victim of a kick is chosen.
             #[non_exhaustive]
-            Kick { $($(#[$meta])* $name,)* }
+            Kick (default Random) { $(#[doc = $meaning] $name = $word,)* }
         }
 
         impl Kick {
@@ -32,26 +32,25 @@ macro_rules! policies {
 
 policies! {
     /// Any resident.
-    #[default]
-    Random => random,
+    Random = "random" => random,
     /// The resident that entered the table first.
-    Oldest => oldest,
+    Oldest = "oldest" => oldest,
     /// The resident that entered the bucket first.
-    OldestArrival => oldest_arrival,
+    OldestArrival = "oldest-arrival" => oldest_arrival,
     /// The oldest resident that has not been kicked lately.
-    OldestSpare => oldest_spare,
+    OldestSpare = "oldest-spare" => oldest_spare,
     /// The oldest resident whose second bucket had room when it went in.
-    RoomBit => room_bit,
+    RoomBit = "room-bit" => room_bit,
     /// Read all the residents' other buckets; the first with room.
-    LookFirst => look_first,
+    LookFirst = "look-first" => look_first,
     /// Read them all; the oldest with room.
-    LookOldest => look_oldest,
+    LookOldest = "look-oldest" => look_oldest,
     /// Read them all; the one with most room.
-    LookSpread => look_spread,
+    LookSpread = "look-spread" => look_spread,
     /// Read them all, and keep the answers for later kicks.
-    KeptLook => kept_look,
+    KeptLook = "kept-look" => kept_look,
     /// Read them all; one that can go back to its first bucket, else the one with most room.
-    LookHome => look_home,
+    LookHome = "look-home" => look_home,
 }
 
 /// A policy, and the state that the core must keep for it.

@@ -1,0 +1,197 @@
+//! Kernels that show how the core runs code like a lookup's: a missed load among plain work.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use crate::probe::{flush_all, scatter};
+use cacheline_base::prefetch;
+use cacheline_base::stats;
+use cacheline_base::terms::{Bytes, Pages};
+use cacheline_record::Pipeline;
+
+/// In less memory than this the kernels would meet too many of their own lines again.
+pub const SMALLEST_MEMORY: usize = 16 << 20;
+
+/// The instructions of a kernel's loop apart from its filler: the counter, `scatter` and the load.
+const LOOP_INSTRUCTIONS: usize = 12;
+
+/// Rounds of filler that do not need the load, and that do. A round is one instruction on each chain.
+const FREE_ROUNDS: usize = 16;
+const WAITING_ROUNDS: usize = 6;
+const CHAINS: usize = 4;
+
+/// Lines in each run of the kernel that reads neighbours.
+const RUN: usize = 4;
+
+/// How many lines ahead the prefetching kernels are.
+const LINES_AHEAD: usize = 64;
+
+/// A kernel, the lines that each of its operations reads, and how many operations are timed.
+type Trial = (Kernel, usize, u64);
+
+const MISSING: [Trial; 7] = [
+    (chasing::<1>, 1, 1024),
+    (chasing::<RUN>, RUN, 512),
+    (mixed, 1, 2048),
+    (overlapping::<0, WAITING_ROUNDS, false>, 1, 2048),
+    (overlapping::<0, 0, false>, 1, 4096),
+    (runs::<1>, 1, 8192),
+    (runs::<RUN>, RUN, 2048),
+];
+
+const CACHED: [Trial; 4] = [
+    (mixed, 1, 4096),
+    (overlapping::<FREE_ROUNDS, 0, false>, 1, 4096),
+    (overlapping::<FREE_ROUNDS, 0, true>, 1, 4096),
+    (waiting, 1, 1024),
+];
+
+/// Runs each kernel once, in about a millisecond, on lines of `memory` that it flushes first. Each
+/// `turn` has other lines.
+pub fn measure(memory: &[u8], pages: Pages, line_bytes: usize, turn: u64) -> Pipeline {
+    let mut next = turn << 16;
+    let mut number = |(kernel, lines, count): Trial| {
+        next += count;
+        (kernel, lines, next - count..next)
+    };
+    let (missing, cached) = (MISSING.map(&mut number), CACHED.map(&mut number));
+    // All at once, so that a TLB keeps no more of their pages than it would in a long run.
+    for (_, lines, operations) in missing.clone() {
+        let starts = operations.map(|number| line(memory, lines * line_bytes, number));
+        let offsets = starts.flat_map(|start| (0..lines).map(move |at| start + at * line_bytes));
+        flush_all(offsets.filter_map(|offset| memory.get(offset)));
+    }
+    let time = |memory: &[u8], (kernel, _, operations): (Kernel, usize, Operations)| {
+        let (count, began) = (operations.end - operations.start, Instant::now());
+        black_box(kernel(memory, line_bytes, operations));
+        began.elapsed().as_nanos() as f64 / count as f64
+    };
+    let [
+        dependent_ns,
+        dependent_run_ns,
+        among_free,
+        among_waiting,
+        independent_ns,
+        prefetched_ns,
+        in_runs,
+    ] = missing.map(|trial| time(memory, trial));
+    let [usual, busy, branching, chained] = cached.map(|trial| time(&memory[..4096], trial));
+    // A load can start with only a part of its operation's instructions in the core.
+    let held = |each: usize, ns: f64| each as f64 * (dependent_ns / ns - 0.5).max(0.5);
+    let instructions = LOOP_INSTRUCTIONS + FREE_ROUNDS * CHAINS;
+    Pipeline {
+        footprint: Bytes(memory.len() as u64),
+        pages,
+        dependent_ns,
+        dependent_run_ns,
+        independent_ns,
+        prefetched_ns,
+        following_line_ns: (in_runs - prefetched_ns).max(0.0) / (RUN - 1) as f64,
+        instruction_ns: usual / instructions as f64,
+        cycle_ns: chained / (FREE_ROUNDS * CHAINS) as f64,
+        mispredict_ns: 2.0 * (branching - busy).max(0.0),
+        window: held(instructions, among_free),
+        waiting: held((WAITING_ROUNDS + 1) * CHAINS, among_waiting),
+    }
+}
+
+/// The median of each cost. `None` if there are no `turns`.
+pub fn typical(turns: &[Pipeline]) -> Option<Pipeline> {
+    let median = |cost: fn(&Pipeline) -> f64| {
+        stats::median(turns.iter().map(cost)).map(|median| (median.value * 1e3).round() / 1e3)
+    };
+    Some(Pipeline {
+        dependent_ns: median(|turn| turn.dependent_ns)?,
+        dependent_run_ns: median(|turn| turn.dependent_run_ns)?,
+        independent_ns: median(|turn| turn.independent_ns)?,
+        prefetched_ns: median(|turn| turn.prefetched_ns)?,
+        following_line_ns: median(|turn| turn.following_line_ns)?,
+        instruction_ns: median(|turn| turn.instruction_ns)?,
+        cycle_ns: median(|turn| turn.cycle_ns)?,
+        mispredict_ns: median(|turn| turn.mispredict_ns)?,
+        window: median(|turn| turn.window)?,
+        waiting: median(|turn| turn.waiting)?,
+        ..*turns.first()?
+    })
+}
+
+type Operations = std::ops::Range<u64>;
+type Kernel = fn(&[u8], usize, Operations) -> usize;
+
+/// One instruction that the compiler can neither fold nor remove.
+#[inline(always)]
+fn work(value: usize) -> usize {
+    let mut value = value.rotate_left(1);
+    // SAFETY: it is empty.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) value, options(nomem, nostack, preserves_flags));
+    }
+    value
+}
+
+#[inline(always)]
+fn line(memory: &[u8], line_bytes: usize, number: u64) -> usize {
+    scatter(number, memory.len()) & !(line_bytes - 1)
+}
+
+/// Independent loads, each with `FREE` rounds of work that do not need its value and `WAITING` that
+/// do. With `BRANCHING`, each also ends in a branch that goes either way at random.
+fn overlapping<const FREE: usize, const WAITING: usize, const BRANCHING: bool>(
+    memory: &[u8],
+    line_bytes: usize,
+    all: Operations,
+) -> usize {
+    all.fold(0, |sum, number| {
+        let mut chains = [number as usize; CHAINS];
+        (0..FREE).for_each(|_| chains = chains.map(work));
+        let offset = line(memory, line_bytes, number);
+        let loaded = usize::from(memory[offset]);
+        chains = [loaded; CHAINS];
+        (0..WAITING).for_each(|_| chains = chains.map(work));
+        loaded ^ if BRANCHING && offset & line_bytes == 0 { work(sum) } else { sum }
+    })
+}
+
+/// Independent loads among instructions of which half write no register, as a lookup's compares and
+/// branches do not. With work alone the core would run out of registers sooner than in a lookup.
+fn mixed(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
+    all.fold(0, |sum, number| {
+        let mut chains = [number as usize; CHAINS / 2];
+        for _ in 0..FREE_ROUNDS {
+            chains = chains.map(work);
+            // SAFETY: they do nothing.
+            unsafe { std::arch::asm!("nop", "nop", options(nomem, nostack, preserves_flags)) };
+        }
+        sum ^ usize::from(memory[line(memory, line_bytes, number)])
+    })
+}
+
+/// Each aligned run of `LINES` lines waits for all of the one before.
+fn chasing<const LINES: usize>(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
+    let zero = black_box(0);
+    all.fold(0, |bytes, number| {
+        let start = line(memory, LINES * line_bytes, number) + (bytes & zero);
+        let run = (0..LINES).filter_map(|index| memory.get(start + index * line_bytes));
+        run.map(|&byte| usize::from(byte)).sum()
+    })
+}
+
+/// Each instruction waits for the one before.
+fn waiting(_: &[u8], _: usize, all: Operations) -> usize {
+    all.fold(1, |value, _| (0..FREE_ROUNDS * CHAINS).fold(value, |value, _| work(value)))
+}
+
+/// Prefetches and later reads aligned runs of `LINES` lines.
+fn runs<const LINES: usize>(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
+    let mut ahead = [0; LINES_AHEAD];
+    let mut sum = 0;
+    for number in all {
+        let start = &mut ahead[number as usize % (LINES_AHEAD / LINES)];
+        let earlier = std::mem::replace(start, line(memory, LINES * line_bytes, number));
+        for offset in (0..LINES).map(|index| index * line_bytes) {
+            sum += memory.get(earlier + offset).copied().map_or(0, usize::from);
+            prefetch(memory.as_ptr().wrapping_add(*start + offset));
+        }
+    }
+    sum
+}

@@ -1,0 +1,200 @@
+//! The core chosen for measuring, and what is known about it.
+
+use std::io;
+
+use super::cores::{self, Cores, RealCores};
+use super::cpu::{CpuId, Identity};
+use super::pmu::Pmu;
+use super::system::{System, format_list, parse_list};
+use super::topology::{self, Caches};
+use super::warning::Warning;
+use super::{numa, pages, pin};
+use cacheline_base::terms::Bytes;
+use cacheline_record::Machine;
+
+const ASSUMED_LINE_BYTES: usize = 64;
+
+/// Why nothing can be measured here.
+#[derive(Debug, thiserror::Error)]
+pub enum MachineError {
+    /// The core asked for does not exist, is offline or is outside the cpuset.
+    #[error(
+        "--core {core} is not a CPU that this process may use: the allowed range is {} \
+         (the others are absent, offline or outside its cpuset)",
+        format_list(allowed)
+    )]
+    CoreNotAllowed {
+        /// The core asked for.
+        core: usize,
+        /// The cores that would do.
+        allowed: Vec<usize>,
+    },
+    /// The affinity mask cannot be read.
+    #[error("the kernel does not say which CPUs this process may use")]
+    NoCores,
+    /// Tables cannot be sized against the cache.
+    #[error(
+        "the kernel reports no credible size for the last-level cache of CPU {0}: \
+         give it with --llc, such as --llc 32MiB"
+    )]
+    UnknownLlc(usize),
+    /// The measuring thread could not be started or pinned.
+    #[error("cannot pin a thread to CPU {0}")]
+    Pin(usize, #[source] io::Error),
+}
+
+impl MachineError {
+    /// Whether the fault is in the flags and not in the machine.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::CoreNotAllowed { .. })
+    }
+}
+
+/// A core that may be measured on, with a known last-level cache.
+#[derive(Clone, Debug)]
+pub struct Host {
+    system: System,
+    core: usize,
+    cpu_id: Option<CpuId>,
+    neighbours: Vec<usize>,
+    llc: Bytes,
+    record: Machine,
+}
+
+impl Host {
+    /// Examines `core`, or a performance core away from CPU 0. `llc` overrides the kernel's size.
+    /// Call it from a thread that is not pinned yet.
+    pub fn detect(
+        core: Option<usize>,
+        llc: Option<Bytes>,
+        label: Option<String>,
+    ) -> Result<Self, MachineError> {
+        Self::detect_in(System::real(), &RealCores, core, llc, label)
+    }
+
+    pub fn detect_in(
+        system: System,
+        cores: &impl Cores,
+        core: Option<usize>,
+        llc_override: Option<Bytes>,
+        label: Option<String>,
+    ) -> Result<Self, MachineError> {
+        let inherited = cores.inherited().map_err(|_| MachineError::NoCores)?;
+        let core = core.or_else(|| cores::default_core(&system, cores, &inherited));
+        let core = core.ok_or(MachineError::NoCores)?;
+        let identity = match cores.visit(core) {
+            Ok(stated) => stated.unwrap_or_else(|| Identity::from_files(&system, core)),
+            Err(cause) => {
+                return Err(match cores.grantable() {
+                    Ok(allowed) if !allowed.contains(&core) => {
+                        MachineError::CoreNotAllowed { core, allowed }
+                    }
+                    _ => MachineError::Pin(core, cause),
+                });
+            }
+        };
+        let found = survey(&system, core, &identity, label);
+        let llc = llc_override.or(found.llc_bytes).ok_or(MachineError::UnknownLlc(core))?;
+        let record = Machine {
+            core: Some(core),
+            llc_bytes: Some(llc),
+            llc_overridden: llc_override.is_some(),
+            ..found
+        };
+        let shares_llc = record.caches.last().and_then(|cache| parse_list(&cache.shared_with));
+        let mut neighbours = shares_llc.unwrap_or_default();
+        let node = numa::node_of(&system, core);
+        neighbours.retain(|&other| {
+            other != core && inherited.contains(&other) && numa::node_of(&system, other) == node
+        });
+        Ok(Self { system, core, cpu_id: identity.id, neighbours, llc, record })
+    }
+
+    /// The machine, as a record states it.
+    pub fn record(&self) -> Machine {
+        self.record.clone()
+    }
+
+    /// What about the core may spoil a run, each with its fix.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warning_parts().iter().map(Warning::to_string).collect()
+    }
+
+    pub fn warning_parts(&self) -> Vec<Warning> {
+        Warning::all(&self.system, self.core, &self.record)
+    }
+
+    /// The CPU number that work is pinned to.
+    pub fn core(&self) -> usize {
+        self.core
+    }
+
+    /// The size of that CPU's last-level cache.
+    pub fn llc(&self) -> Bytes {
+        self.llc
+    }
+
+    /// The size of its cache lines.
+    pub fn line_bytes(&self) -> usize {
+        self.record.line_bytes
+    }
+
+    /// Runs `work` on a thread of its own, once the pin is confirmed. A panic passes through.
+    pub fn run_pinned<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, MachineError> {
+        pin::run_on(self.core, work).map_err(|cause| MachineError::Pin(self.core, cause))
+    }
+
+    /// The other allowed CPUs that share the last level and allocate from the same memory.
+    pub fn neighbours(&self) -> &[usize] {
+        &self.neighbours
+    }
+
+    pub fn system(&self) -> &System {
+        &self.system
+    }
+
+    pub fn cpu_id(&self) -> Option<CpuId> {
+        self.cpu_id
+    }
+
+    pub fn pmu(&self) -> Option<Pmu> {
+        Pmu::of(&self.system, self.core)
+    }
+}
+
+/// The machine as seen from its default core, for a record in which nothing is timed.
+pub fn describe(label: Option<String>) -> Machine {
+    let system = System::real();
+    let inherited = RealCores.inherited().unwrap_or_default();
+    let core = cores::default_core(&system, &RealCores, &inherited).unwrap_or(0);
+    let stated = RealCores.visit(core).ok().flatten();
+    survey(&system, core, &stated.unwrap_or_else(|| Identity::from_files(&system, core)), label)
+}
+
+fn survey(system: &System, core: usize, identity: &Identity, label: Option<String>) -> Machine {
+    let caches = Caches::of(system, core);
+    Machine {
+        label: label.unwrap_or_else(|| identity.name()),
+        cpu: identity.name(),
+        kernel: kernel_version(system),
+        core: None,
+        llc_bytes: caches.llc,
+        line_bytes: caches.line_bytes.unwrap_or(ASSUMED_LINE_BYTES),
+        caches: caches.levels,
+        llc_overridden: false,
+        line_assumed: caches.line_bytes.is_none(),
+        cpu_id: identity.id.map(|id| id.to_string()),
+        core_type: cores::core_type(system, core, identity.core_type),
+        huge_pages: pages::mode(system),
+        governor: topology::governor(system, core),
+        smt_siblings: topology::siblings(system, core),
+        virtualised: identity.virtualised,
+    }
+}
+
+/// The numbers alone: the rest of a release string can name whoever built it, or their host.
+fn kernel_version(system: &System) -> String {
+    let release = system.text("/proc/sys/kernel/osrelease").unwrap_or_default();
+    let numbers = release.split(|letter: char| !letter.is_ascii_digit() && letter != '.').next();
+    numbers.filter(|numbers| !numbers.is_empty()).unwrap_or("unknown").trim_end_matches('.').into()
+}

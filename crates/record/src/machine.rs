@@ -1,0 +1,134 @@
+//! The machine and the build that made a record. Nothing here names a host, a user or a path.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use cacheline_base::terms::{Ability, Bytes};
+
+/// The program that wrote a record.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Build {
+    /// The version of cacheline-bench.
+    pub version: String,
+    /// A hash of its source files, which tells apart builds of one version by one compiler.
+    #[serde(default)]
+    pub source: String,
+    /// The compiler and its version.
+    pub compiler: String,
+    /// The Cargo profile.
+    pub profile: String,
+    /// The target triple.
+    pub target: String,
+    /// The optimisation level.
+    #[serde(default)]
+    pub opt_level: String,
+    /// The `target-cpu` that the compiler was given, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_cpu: Option<String>,
+    /// A hash of the executable, which covers its dependencies and a user's own table too. Absent
+    /// when nothing was timed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub executable: Option<String>,
+    /// The version of each table that the program can measure, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tables: BTreeMap<String, String>,
+    /// What each of those tables can do, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub abilities: BTreeMap<String, Vec<Ability>>,
+    /// The tables that the speed of others is quoted against.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub baselines: Vec<String>,
+}
+
+/// The pinned CPU and the system around it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Machine {
+    /// The user's name for the machine, by default the CPU's.
+    pub label: String,
+    /// The CPU's model name.
+    pub cpu: String,
+    /// The kernel's version.
+    pub kernel: String,
+    /// The CPU number that the measuring thread was pinned to. Null when nothing was timed.
+    pub core: Option<usize>,
+    /// The size of the last-level cache. Null only when it is unknown and nothing was timed.
+    pub llc_bytes: Option<Bytes>,
+    /// The size of a cache line.
+    pub line_bytes: usize,
+    /// The data caches of the pinned CPU, nearest first.
+    pub caches: Vec<Cache>,
+    /// Whether `llc_bytes` came from `--llc` and not from the kernel.
+    #[serde(default)]
+    pub llc_overridden: bool,
+    /// Whether `line_bytes` is assumed, because the kernel reports none.
+    #[serde(default)]
+    pub line_assumed: bool,
+    /// The vendor's numbers for the CPU model, which decide the perf events.
+    #[serde(default)]
+    pub cpu_id: Option<String>,
+    /// The kind of the pinned core. Null unless the CPU is a hybrid.
+    #[serde(default)]
+    pub core_type: Option<CoreType>,
+    /// When the kernel grants transparent huge pages. Null if it has none.
+    #[serde(default)]
+    pub huge_pages: Option<HugePageMode>,
+    /// The frequency governor of the pinned CPU, if the kernel shows one.
+    #[serde(default)]
+    pub governor: Option<String>,
+    /// The other hardware threads of the pinned core, which share its L1 and L2.
+    #[serde(default)]
+    pub smt_siblings: Vec<usize>,
+    /// Whether the CPU says that it runs under a hypervisor. Null where it cannot say.
+    #[serde(default)]
+    pub virtualised: Option<bool>,
+}
+
+/// A kind of core in a hybrid CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum CoreType {
+    /// A P-core or big core.
+    Performance,
+    /// An E-core or little core.
+    Efficiency,
+}
+
+/// The kernel's setting for transparent huge pages.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum HugePageMode {
+    /// For every large mapping.
+    Always,
+    /// For mappings that ask, as the tables do.
+    Madvise,
+    /// For none.
+    Never,
+}
+
+/// One data or unified cache, as the kernel reports it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Cache {
+    /// 1 for L1, and so on.
+    pub level: u8,
+    /// Its size, if known.
+    pub bytes: Option<Bytes>,
+    /// Its associativity, if known.
+    pub ways: Option<usize>,
+    /// The CPUs that share it, as a list such as `0-7`.
+    pub shared_with: String,
+}

@@ -1,0 +1,228 @@
+//! Designs for one workload in order of time, and which to choose.
+
+mod ranking;
+mod reasons;
+#[cfg(test)]
+mod tests;
+
+use itertools::Itertools;
+
+use self::ranking::{Entrant, Ranking};
+use super::built;
+use super::names;
+use super::results::{Results, workload};
+use super::text::{list, paragraph, percent, share};
+use super::verdicts::accuracy::{TIME_ERROR, time_error};
+use cacheline_base::terms::{Bytes, Operation};
+use cacheline_record::{Case, Metric, Params, Record};
+
+/// A record's tables answer for this many times more or fewer keys than they held.
+const LIKE_KEYS: f64 = 2.0;
+
+/// Lookups that take under this share of the time cannot overturn a choice.
+const MINOR_TIME: f64 = 0.2;
+
+/// The least gap within which two predictions tie, since either may be off by half of it.
+pub const LEAST_PREDICTED_TIE: f64 = 2.0 * TIME_ERROR;
+
+/// What a user asks about.
+pub struct Question {
+    /// The lookups' width, absent share, key count, mode and pages.
+    pub workload: Params,
+    /// The share of operations that insert a key.
+    pub writes: f64,
+    pub max_table: Option<Bytes>,
+}
+
+/// The tables behind an answer, and the answer, or else what it lacks.
+pub struct Advice {
+    pub tables: String,
+    pub answer: Result<String, String>,
+}
+
+/// The designs that `record` measured for `question`. If fewer keys were measured than asked about,
+/// and that may have changed the order, `forecasts` are for the whole count.
+pub fn measured(
+    record: &Record,
+    question: &Question,
+    forecasts: Option<&[Case]>,
+    notes: Vec<String>,
+) -> Advice {
+    let results = Results::new(record);
+    let lookups = results.tables.iter().copied().filter(|case| case.params.op == Operation::Lookup);
+    let ranking = Ranking::measured(&results, &lookups.collect_vec(), question.writes);
+    let keys = |op| results.tables.iter().find(|case| case.params.op == op)?.params.keys;
+    let built = Params {
+        keys: keys(Operation::Lookup).or(question.workload.keys),
+        ..question.workload.clone()
+    };
+    let mut sheet = ranking.sheet(
+        format!("Measured on {}", names::machine(record)),
+        describe(&built, question.writes),
+    );
+    let failures = results
+        .tables
+        .iter()
+        .filter_map(|case| Some(format!("{}: {}", name(&case.params), case.failure.as_ref()?)));
+    let failures = failures.unique().collect_vec();
+    sheet.notes.extend(failures.iter().map(|failure| format!("Left out, {failure}")));
+    for (op, what) in [(Operation::Lookup, "Lookups"), (Operation::Build, "Insertions")] {
+        let fewer = keys(op).zip(question.workload.keys).filter(|(had, asked)| had < asked);
+        sheet.notes.extend(fewer.map(|(had, asked)| {
+            format!("{what} were measured with {had} of your {asked} keys, at the same loads.")
+        }));
+    }
+    let other_pages =
+        results.tables.iter().filter_map(|case| built::instead(case, "pages")).unique();
+    sheet.notes.extend(list(other_pages).map(|pages| {
+        format!("Some tables did not get the pages that were asked for, but had: {pages}.")
+    }));
+    sheet.notes.extend(notes.into_iter().chain(record.run.warnings.clone()));
+    let mut tables = sheet.terminal();
+
+    let mut doubts = Vec::from_iter(ranking.disturbed().map(|designs| {
+        format!("Other work on the core disturbed {designs}. Stop it, or try another --core.")
+    }));
+    let pending = record.run.pending.iter().filter(|params| !params.is_control());
+    let shortage = record.run.pending_because.clone().unwrap_or_default();
+    let unmeasured = list(pending.map(name).unique())
+        .map(|designs| format!("Not measured: {designs}, because {shortage}."));
+    doubts.extend(unmeasured.clone());
+    if let Some(forecasts) = forecasts {
+        let whole = Ranking::predicted(forecasts, predicted_tie(&results, question));
+        tables += &format!("\n{}", forecast_sheet(&results, question, &whole));
+        doubts.extend(
+            ranking.choice().and_then(|choice| doubt_at_full_size(choice, &whole, question.writes)),
+        );
+    }
+    let lack = || {
+        let causes = unmeasured.into_iter().chain(failures).join(" ");
+        format!("no design could be measured, so there is no advice. {causes}")
+    };
+    Advice {
+        tables,
+        answer: ranking.answer(&doubts).map(|answer| paragraph("", &answer)).ok_or_else(lack),
+    }
+}
+
+/// Why `choice`, which won with fewer keys, may not win with all of them, by the ranking `whole` that is
+/// predicted for lookups of that many.
+fn doubt_at_full_size(choice: &Entrant, whole: &Ranking, writes: f64) -> Option<String> {
+    let cause = match choice.lookups.params.layout.as_deref() {
+        _ if choice.time_looking_up(writes) < MINOR_TIME || whole.has_among_the_tied(choice) => {
+            return None;
+        }
+        Some(names::HASHBROWN) => "hashbrown cannot be predicted for that size",
+        _ => "other designs are predicted to look up faster at that size",
+    };
+    Some(format!(
+        "With all your keys less of the tags will be cached, and {cause}. `run --keys` measures any size."
+    ))
+}
+
+/// The `forecasts` for the machine of `record`, and what that record measured of the same question.
+pub fn predicted(record: &Record, question: &Question, forecasts: &[Case]) -> Advice {
+    let results = Results::new(record);
+    let ranking = Ranking::predicted(forecasts, predicted_tie(&results, question));
+    let mut tables = forecast_sheet(&results, question, &ranking);
+    let seen = answering(&results, question);
+    if let Some(table) = seen.first().and_then(|case| case.table.as_ref()) {
+        let caption =
+            describe(&Params { keys: Some(table.keys), ..question.workload.clone() }, 0.0);
+        let sheet = Ranking::measured(&results, &seen, 0.0)
+            .sheet("Measured in that record".to_owned(), caption);
+        tables += &format!("\n{}", sheet.terminal());
+    }
+    let answer =
+        ranking.answer(&[]).map(|answer| paragraph("", &format!("By prediction: {answer}")));
+    Advice {
+        tables,
+        answer: answer
+            .ok_or_else(|| "no design could be predicted, so there is no advice".to_owned()),
+    }
+}
+
+/// The gap within which predictions tie. Either of two may be off by the record's median error.
+fn predicted_tie(results: &Results, question: &Question) -> f64 {
+    let seen = time_error(results, question.workload.mode.unwrap_or_default(), Metric::NsPredicted);
+    seen.map_or(0.0, |(error, _)| 2.0 * error.value).max(LEAST_PREDICTED_TIE)
+}
+
+fn forecast_sheet(results: &Results, question: &Question, ranking: &Ranking) -> String {
+    let title = format!("Predicted, not measured, for {}", names::machine(results.record));
+    let mut sheet = ranking.sheet(title, describe(&question.workload, 0.0));
+    sheet.notes.push(format!(
+        "Predictions within {} tie. Of the designs that do not, each layout's best is shown. \
+         hashbrown has no trace, so it cannot be predicted.",
+        percent(predicted_tie(results, question))
+    ));
+    sheet.terminal()
+}
+
+/// The measured tables of a record that answer `question`: those that ran its lookups on its pages,
+/// with the nearest count of keys if that is near, and that would keep within its limit.
+fn answering<'a>(results: &Results<'a>, question: &Question) -> Vec<&'a Case> {
+    let asked = Params { keys: None, ..question.workload.clone() };
+    let keys = question.workload.keys.unwrap_or_default() as f64;
+    let gap = |case: &Case| Some((case.table.as_ref()?.keys as f64 / keys).ln().abs());
+    let answers = |case: &&Case| {
+        let lookups = Params {
+            load: None,
+            hashbrown_load: None,
+            size: None,
+            keys: None,
+            ..workload(&case.params)
+        };
+        let bytes = case.value(Metric::BytesPerKey).map(|each| each * keys);
+        let fits =
+            question.max_table.is_none_or(|most| bytes.is_some_and(|bytes| bytes <= most.0 as f64));
+        (lookups, case.params.cap, built::instead(case, "pages")) == (asked.clone(), None, None)
+            && gap(case).is_some_and(|gap| gap <= LIKE_KEYS.ln())
+            && fits
+    };
+    let answers = results.tables.iter().copied().filter(answers).collect_vec();
+    let held = |case: &Case| case.table.as_ref().map(|table| table.keys);
+    let nearest =
+        answers.iter().min_by_key(|case| gap(case).map(f64::to_bits)).and_then(|case| held(case));
+    answers
+        .into_iter()
+        .filter(|case| held(case) == nearest)
+        .unique_by(|case| design(case))
+        .collect()
+}
+
+/// The design of `case`, which for `auto` is the one that it chose.
+fn design(case: &Case) -> String {
+    name(case.chosen.as_ref().unwrap_or(&case.params))
+}
+
+/// A design by all that sets it apart from the others, such as `filtered, bucket 7, load 0.7`.
+pub fn name(params: &Params) -> String {
+    let has_own_load = params.bucket.is_some();
+    let parts = [
+        params.layout.clone(),
+        params.bucket.map(|slots| format!("bucket {slots}")),
+        params.tag_bits.filter(|&bits| bits != 8).map(|bits| format!("{bits}-bit tags")),
+        params.tag_source.map(|source| format!("tags from {source}")),
+        params.filter.map(|filter| format!("filter {filter}")),
+        params.load.filter(|_| has_own_load).map(|load| format!("load {load}")),
+        has_own_load
+            .then(|| params.insert.unwrap_or_default())
+            .filter(|&rule| rule != ranking::USUAL_RULE)
+            .map(|rule| rule.to_string()),
+        params.kick.as_ref().map(|kick| format!("kick {kick}")),
+        params.spare.map(|spare| format!("spare {spare}")),
+    ];
+    parts.into_iter().flatten().join(", ")
+}
+
+fn describe(workload: &Params, writes: f64) -> String {
+    let parts = [
+        workload.keys.map(|keys| format!("{keys} keys")),
+        workload.width.map(|width| format!("{width}-byte entries")),
+        workload.mode.map(|mode| format!("{mode} lookups")),
+        workload.absent.map(|absent| format!("{} absent", share(absent))),
+        (writes > 0.0).then(|| format!("{} of operations insertions", share(writes))),
+    ];
+    parts.into_iter().flatten().join(", ")
+}

@@ -1,0 +1,205 @@
+//! Designs in order of time, and which of them tie.
+
+use itertools::Itertools;
+
+use super::{design, reasons};
+use crate::currency::Currency;
+use crate::names::heading;
+use crate::results::{Results, layout, quotient};
+use crate::sheet::Sheet;
+use crate::text::{DASH, number, times};
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::{InsertRule, Operation};
+use cacheline_record::{Case, Metric};
+
+/// The rule that a design's name leaves out.
+pub(super) const USUAL_RULE: InsertRule = InsertRule::TrySecond;
+
+const ONE: Estimate = Estimate { value: 1.0, low: 1.0, high: 1.0 };
+
+/// A design, and its cost for the user's mix of operations.
+pub(super) struct Entrant<'a> {
+    pub lookups: &'a Case,
+    pub inserts: Option<&'a Case>,
+    ns: Estimate,
+}
+
+impl Entrant<'_> {
+    /// The share of its time that goes to lookups, when the share `writes` of operations insert.
+    pub fn time_looking_up(&self, writes: f64) -> f64 {
+        (1.0 - writes) * self.lookups.value(Metric::Ns).unwrap_or_default() / self.ns.value
+    }
+
+    fn is_disturbed(&self) -> bool {
+        [Some(self.lookups), self.inserts].into_iter().flatten().any(|case| case.noisy.is_some())
+    }
+}
+
+/// Designs, fastest first, of which the first `tied` cannot be told apart.
+pub(super) struct Ranking<'a> {
+    /// Each with its time over the first's.
+    entrants: Vec<(Entrant<'a>, Estimate)>,
+    tied: usize,
+    time: Metric,
+}
+
+impl<'a> Ranking<'a> {
+    /// The designs of `lookups`, whose operations are insertions for the share `writes`. One that
+    /// was disturbed is marked, and not left out.
+    pub fn measured(results: &Results<'a>, lookups: &[&'a Case], writes: f64) -> Self {
+        let entrant = |&lookups: &&'a Case| {
+            let ns = lookups.estimate(Metric::Ns)?;
+            if writes == 0.0 {
+                return Some(Entrant { lookups, inserts: None, ns });
+            }
+            let builds = |case: &&Case| {
+                case.params.op == Operation::Build && design(case) == design(lookups)
+            };
+            let inserts = results.tables.iter().copied().find(builds)?;
+            Some(Entrant {
+                lookups,
+                inserts: Some(inserts),
+                ns: blend(ns, inserts.estimate(Metric::Ns)?, writes),
+            })
+        };
+        let ratio = |top: &Case, bottom: &Case| {
+            let apart = || quotient(top.estimate(Metric::Ns)?, bottom.estimate(Metric::Ns)?);
+            results.ratio(top, bottom, Metric::Ns).or_else(apart)
+        };
+        let over = |entrant: &Entrant<'a>, best: &Entrant<'a>| {
+            let lookups = ratio(entrant.lookups, best.lookups)?;
+            let Some((theirs, bests)) = entrant.inserts.zip(best.inserts) else {
+                return Some(lookups);
+            };
+            let time_inserting = writes * bests.value(Metric::Ns)? / best.ns.value;
+            Some(blend(lookups, ratio(theirs, bests)?, time_inserting))
+        };
+        Self::new(lookups.iter().filter_map(entrant).collect(), Metric::Ns, over, |ratio| {
+            ratio.low <= 1.0
+        })
+    }
+
+    /// All of `forecasts` that are within `tie` of the fastest, and each layout's best of the rest.
+    pub fn predicted(forecasts: &'a [Case], tie: f64) -> Self {
+        let entrant = |lookups| {
+            Some(Entrant { lookups, inserts: None, ns: lookups.estimate(Metric::NsPredicted)? })
+        };
+        let entrants = forecasts.iter().filter_map(entrant).collect();
+        let over = |entrant: &Entrant, best: &Entrant| quotient(entrant.ns, best.ns);
+        let mut ranking =
+            Self::new(entrants, Metric::NsPredicted, over, |ratio| ratio.value < 1.0 + tie);
+        let rest = ranking.entrants.split_off(ranking.tied);
+        ranking.entrants.extend(rest.into_iter().unique_by(|(entrant, _)| layout(entrant.lookups)));
+        ranking
+    }
+
+    fn new(
+        mut entrants: Vec<Entrant<'a>>,
+        time: Metric,
+        over: impl Fn(&Entrant<'a>, &Entrant<'a>) -> Option<Estimate>,
+        is_tie: impl Fn(&Estimate) -> bool,
+    ) -> Self {
+        entrants.sort_by(|left, right| left.ns.value.total_cmp(&right.ns.value));
+        let others =
+            entrants.iter().skip(1).map(|entrant| over(entrant, &entrants[0]).unwrap_or(ONE));
+        let ratios = [ONE].into_iter().chain(others).collect_vec();
+        let entrants = entrants
+            .into_iter()
+            .zip(ratios)
+            .sorted_by_key(|(_, ratio)| !is_tie(ratio))
+            .collect_vec();
+        Self { tied: entrants.iter().filter(|(_, ratio)| is_tie(ratio)).count(), entrants, time }
+    }
+
+    fn the_tied(&self) -> impl Iterator<Item = &Entrant<'a>> {
+        self.entrants[..self.tied].iter().map(|(entrant, _)| entrant)
+    }
+
+    /// Of tied designs, the smallest is the one to choose.
+    pub fn choice(&self) -> Option<&Entrant<'a>> {
+        let size =
+            |entrant: &Entrant| entrant.lookups.value(Metric::BytesPerKey).unwrap_or(f64::INFINITY);
+        self.the_tied().min_by(|left, right| size(left).total_cmp(&size(right)))
+    }
+
+    pub fn has_among_the_tied(&self, other: &Entrant) -> bool {
+        self.the_tied().any(|entrant| design(entrant.lookups) == design(other.lookups))
+    }
+
+    /// The designs whose times were disturbed, in words.
+    pub fn disturbed(&self) -> Option<String> {
+        let disturbed = self.entrants.iter().filter(|(entrant, _)| entrant.is_disturbed()).count();
+        match disturbed {
+            0 => None,
+            _ if disturbed == self.entrants.len() => Some("every time".to_owned()),
+            _ => Some(format!("the times of {disturbed} of the {} designs", self.entrants.len())),
+        }
+    }
+
+    pub fn sheet(&self, title: String, caption: String) -> Sheet {
+        let cases = self.entrants.iter().map(|(entrant, _)| entrant.lookups).collect_vec();
+        let metrics = [Metric::BytesPerKey, Metric::LinesTouched, Currency::LlcMisses.best(&cases)];
+        let row = |(place, (entrant, ratio)): (usize, &(Entrant, Estimate))| {
+            let rank = if place < self.tied && self.tied > 1 {
+                "1=".to_owned()
+            } else {
+                (place + 1).to_string()
+            };
+            let mark = if entrant.is_disturbed() { " [noisy]" } else { "" };
+            let cost = [
+                rank,
+                design(entrant.lookups) + mark,
+                times(entrant.ns).replace('x', ""),
+                times(*ratio),
+            ];
+            let values =
+                metrics.map(|metric| entrant.lookups.value(metric).map_or(DASH.to_owned(), number));
+            cost.into_iter().chain(values).collect()
+        };
+        let headings =
+            ["".to_owned(), "design".to_owned(), heading(self.time), "over the\nfirst".to_owned()];
+        let is_cuckoo = |case: &&Case| {
+            case.params.bucket.or(case.chosen.as_ref().and_then(|it| it.bucket)).is_some()
+        };
+        let rule = cases.iter().any(is_cuckoo).then(|| {
+            format!("Cuckoo designs insert by {USUAL_RULE} unless they name another rule.")
+        });
+        Sheet {
+            title,
+            caption,
+            headings: headings.into_iter().chain(metrics.map(heading)).collect(),
+            word_columns: 2,
+            rows: self.entrants.iter().enumerate().map(row).collect(),
+            notes: rule.into_iter().collect(),
+        }
+    }
+
+    /// Which design to choose, or with `doubts` only the best that is known. `None` if there is none.
+    pub fn answer(&self, doubts: &[String]) -> Option<String> {
+        let choice = self.choice()?;
+        let name = design(choice.lookups);
+        if !doubts.is_empty() {
+            return Some(format!(
+                "Undecided. The best that is known is {name}. {}",
+                doubts.join(" ")
+            ));
+        }
+        let standing = match self.tied {
+            _ if self.entrants.len() == 1 => "it is the only design that could be built".to_owned(),
+            1 => "it is the fastest".to_owned(),
+            tied => format!("it is the smallest of {tied} that tie"),
+        };
+        let rival = self.entrants.get(self.tied).map(|(rival, _)| reasons::why(choice, rival));
+        Some(format!("Choose {name}: {standing}.{}", rival.unwrap_or_default()))
+    }
+}
+
+/// The share `part` of `second`, and the rest of `first`.
+fn blend(first: Estimate, second: Estimate, part: f64) -> Estimate {
+    let mix = |first: f64, second: f64| first * (1.0 - part) + second * part;
+    Estimate {
+        value: mix(first.value, second.value),
+        low: mix(first.low, second.low),
+        high: mix(first.high, second.high),
+    }
+}

@@ -1,0 +1,71 @@
+//! What differs between two machines, builds and runs.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::Comparison;
+use crate::sheet::Sheet;
+use crate::text::{DASH, number};
+use cacheline_record::Record;
+
+pub(super) fn differences(comparison: &Comparison) -> Sheet {
+    let [old, new] = [comparison.old.record, comparison.new.record].map(facts);
+    let row = |name: &String| {
+        let [old, new] = [&old, &new].map(|facts| facts.get(name).map_or(DASH, String::as_str));
+        (old != new).then(|| vec![name.clone(), old.to_owned(), new.to_owned()])
+    };
+    let rows = old.keys().merge(new.keys()).dedup().filter_map(row).collect_vec();
+    Sheet {
+        title: "What differs between the machines, builds and runs".to_owned(),
+        caption: if rows.is_empty() { "nothing".to_owned() } else { String::new() },
+        headings: vec![String::new(), "A".to_owned(), comparison.name.clone()],
+        word_columns: 3,
+        rows,
+        notes: Vec::new(),
+    }
+}
+
+/// Taken from the JSON where it can be, so that a field added to the record is compared too.
+fn facts(record: &Record) -> BTreeMap<String, String> {
+    let Record { machine, build, run, .. } = record;
+    let run =
+        json!({ "seed": run.seed, "suite": run.suite, "quick": run.quick, "partial": run.partial });
+    let mut facts = BTreeMap::new();
+    for part in [json!(machine), json!(build), run] {
+        for (name, value) in part.as_object().into_iter().flatten() {
+            let text = match value {
+                Value::Null => continue,
+                Value::String(text) => text.clone(),
+                other => other.to_string(),
+            };
+            facts.insert(name.replace('_', " "), text);
+        }
+    }
+    facts.retain(|name, _| !["caches", "llc bytes"].contains(&name.as_str()));
+    facts.extend(machine.llc_bytes.map(|bytes| ("LLC".to_owned(), bytes.to_string())));
+    for cache in &machine.caches {
+        facts.extend(
+            cache.bytes.map(|bytes| (format!("L{} reported", cache.level), bytes.to_string())),
+        );
+    }
+    for counter in record.counters.iter().filter(|counter| counter.unusable.is_none()) {
+        facts.extend(
+            counter.event.clone().map(|event| (format!("event for {}", counter.metric), event)),
+        );
+    }
+    if let Some(calibration) = &record.calibration {
+        for level in &calibration.levels {
+            facts.insert(format!("L{} effective", level.level), level.effective_bytes.to_string());
+        }
+        if let Some(far) = calibration.curve.last() {
+            let [alone, overlapped] = [far.dependent_ns, far.independent_ns].map(number);
+            facts.insert(
+                "ns a missed line".to_owned(),
+                format!("{alone}, or {overlapped} overlapped"),
+            );
+        }
+    }
+    facts
+}

@@ -1,0 +1,169 @@
+//! One case in two records.
+
+use crate::built::LOAD_GAP;
+use crate::results::{Results, quotient, trusted, widened};
+use cacheline_base::stats::Estimate;
+use cacheline_record::{Case, Metric, Params, TableFacts};
+
+/// The gaps from which two tables count as unlike.
+const HUGE_SHARE_GAP: f64 = 0.25;
+const LLC_RATIO_FACTOR: f64 = 1.25;
+
+/// Cases with equal parameters, each with its record.
+pub(super) struct Pair<'r, 'a> {
+    pub old: (&'r Results<'a>, &'a Case),
+    pub new: (&'r Results<'a>, &'a Case),
+}
+
+/// How one metric moved.
+pub(super) struct Change {
+    /// New over old, with both runs' noise. `None` if the old value is zero and the new one is not.
+    pub ratio: Option<Estimate>,
+    /// Whether it rose by more than the noise.
+    rose: bool,
+}
+
+/// Why a metric has no ratio.
+#[derive(Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Obstacle {
+    Failed,
+    Noisy,
+    Missing,
+    #[strum(to_string = "unlike meters")]
+    Unlike,
+    Absent,
+    /// The two tables differ by their machines' doing, in a way that bears on the metric.
+    #[strum(to_string = "unlike tables")]
+    OtherTable(&'static str),
+}
+
+impl Obstacle {
+    /// As a reason why `metric` was not checked against the record `name`.
+    pub fn explain(&self, metric: Metric, name: &str) -> String {
+        match self {
+            Self::Failed => "the case failed".to_owned(),
+            Self::Noisy => format!("{metric} is noisy"),
+            Self::Missing => format!("{metric} is null or missing"),
+            Self::Unlike => format!("{metric} is not comparable: it came from unlike meters"),
+            Self::Absent => format!("the case is missing from {name}"),
+            Self::OtherTable(how) => format!("{metric} is not comparable: {how}"),
+        }
+    }
+}
+
+/// A way in which the two tables differed although the same was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+pub(super) enum Flag {
+    #[strum(to_string = "the share granted in huge pages differs")]
+    Pages,
+    #[strum(to_string = "the table's size over the LLC's differs")]
+    LlcRatio,
+    #[strum(to_string = "auto chose another design")]
+    Choice,
+}
+
+impl Change {
+    pub fn exceeds(&self, threshold: f64) -> bool {
+        self.rose && self.may_exceed(threshold)
+    }
+
+    /// The same, whatever the noise.
+    pub fn may_exceed(&self, threshold: f64) -> bool {
+        self.ratio.is_none_or(|ratio| ratio.value > 1.0 + threshold)
+    }
+}
+
+impl Pair<'_, '_> {
+    pub fn change(&self, metric: Metric) -> Result<Change, Obstacle> {
+        let ((old_run, old), (new_run, new)) = (self.old, self.new);
+        if old.failure.is_some() || new.failure.is_some() {
+            return Err(Obstacle::Failed);
+        }
+        old.value(metric).and(new.value(metric)).ok_or(Obstacle::Missing)?;
+        if self.unlike_meters(metric).is_some() {
+            return Err(Obstacle::Unlike);
+        }
+        let (before, after) =
+            trusted(old, metric).zip(trusted(new, metric)).ok_or(Obstacle::Noisy)?;
+        let noise = old_run.noise_of(old, metric).hypot(new_run.noise_of(new, metric));
+        let both_zero = (before.value == 0.0 && after.value == 0.0).then_some(Estimate {
+            value: 1.0,
+            low: 1.0,
+            high: 1.0,
+        });
+        let ratio = quotient(after, before).map(|ratio| widened(ratio, noise)).or(both_zero);
+        Ok(Change { ratio, rose: ratio.map_or(after.low > before.high, |ratio| ratio.low > 1.0) })
+    }
+
+    /// The change in `metric`, if it can be put down to the code.
+    pub fn gated_change(&self, metric: Metric) -> Result<Change, Obstacle> {
+        use Metric::*;
+        let change = self.change(metric)?;
+        let (old, new) = (self.old.1, self.new.1);
+        let Some((old_table, new_table)) = old.table.as_ref().zip(new.table.as_ref()) else {
+            return Ok(change);
+        };
+        let is_by_design = matches!(
+            metric,
+            LinesModelled
+                | ReadsModelled
+                | LinesTouched
+                | BytesPerKey
+                | SecondShare
+                | OverflowShare
+                | Instructions
+        );
+        let design =
+            |case: &Case| case.chosen.clone().map(|chosen| Params { load: None, ..chosen });
+        let loads = old_table.load.zip(new_table.load);
+        // With equal keys, another design or load is a change in the code, and is gated.
+        let resized = old_table.keys != new_table.keys;
+        let how = if self.old.0.record.machine.line_bytes != self.new.0.record.machine.line_bytes {
+            "the machines' lines differ in size"
+        } else if resized && design(old) != design(new) {
+            "auto chose another design for another size of table"
+        } else if resized && loads.is_some_and(|(old, new)| (old - new).abs() > LOAD_GAP) {
+            "the tables differ in size, and so in load"
+        } else if resized && !is_by_design {
+            "the tables differ in size"
+        } else if self.flags().contains(&Flag::Pages) && !is_by_design && metric != TableBytes {
+            "the tables' shares of huge pages differ"
+        } else {
+            return Ok(change);
+        };
+        Err(Obstacle::OtherTable(how))
+    }
+
+    /// How the two values of `metric` were come by, if not in the same way.
+    pub fn unlike_meters(&self, metric: Metric) -> Option<String> {
+        let meter = |(run, case): (&Results, &Case)| {
+            let source = case.metrics.get(&metric)?.source?;
+            let counter = run.record.counters.iter().find(|counter| counter.metric == metric);
+            Some(counter.and_then(|counter| counter.event.clone()).unwrap_or(source.to_string()))
+        };
+        let (old, new) = (meter(self.old)?, meter(self.new)?);
+        (old != new).then(|| format!("one is from {old} and the other from {new}"))
+    }
+
+    pub fn flags(&self) -> Vec<Flag> {
+        let (old, new) = (self.old.1, self.new.1);
+        let tables = old.table.as_ref().zip(new.table.as_ref());
+        let differ =
+            |test: fn(&TableFacts, &TableFacts) -> bool| tables.is_some_and(|(a, b)| test(a, b));
+        let pages = differ(|old, new| {
+            let shares = old.huge_page_share.zip(new.huge_page_share);
+            shares.is_some_and(|(old, new)| (old - new).abs() > HUGE_SHARE_GAP)
+        });
+        let sizes = differ(|old, new| {
+            let ratios = old.llc_ratio.zip(new.llc_ratio);
+            ratios.is_some_and(|(old, new)| (old / new).ln().abs() > LLC_RATIO_FACTOR.ln())
+        });
+        let flags = [
+            (Flag::Pages, pages),
+            (Flag::LlcRatio, sizes),
+            (Flag::Choice, old.chosen != new.chosen),
+        ];
+        flags.into_iter().filter(|&(_, raised)| raised).map(|(flag, _)| flag).collect()
+    }
+}

@@ -1,0 +1,39 @@
+//! The things that a cost can be stated in, and the metrics that can supply each.
+
+use cacheline_record::{Case, Metric};
+
+/// A kind of cost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Currency {
+    Lines,
+    Reads,
+    L1Misses,
+    LlcMisses,
+    Time,
+}
+
+impl Currency {
+    /// Its metrics, the preferred one first.
+    pub fn metrics(self) -> &'static [Metric] {
+        use Metric::*;
+        match self {
+            Self::Lines => &[LinesModelled, LinesTouched],
+            Self::Reads => &[ReadsModelled],
+            Self::L1Misses => &[L1Misses, L1MissesSampled, L1MissesPredicted],
+            Self::LlcMisses => &[LlcMisses, LlcMissesSampled, LlcMissesPredicted],
+            Self::Time => &[Ns],
+        }
+    }
+
+    /// The best metric that any of `cases` has, or else the preferred one.
+    pub fn best(self, cases: &[&Case]) -> Metric {
+        let known = |metric: &Metric| cases.iter().any(|case| case.value(*metric).is_some());
+        self.metrics().iter().copied().find(known).unwrap_or(self.metrics()[0])
+    }
+
+    /// The best metric that all of `cases` have, so that like is set against like.
+    pub fn shared(self, cases: &[&Case]) -> Option<Metric> {
+        let known = |metric: &Metric| cases.iter().all(|case| case.value(*metric).is_some());
+        self.metrics().iter().copied().find(known)
+    }
+}

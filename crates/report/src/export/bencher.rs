@@ -1,0 +1,23 @@
+//! Bencher Metric Format, version 0: benchmark, then measure, then a value and its bounds.
+
+use serde_json::json;
+
+use cacheline_record::{Metric, Record};
+
+pub fn text(record: &Record, metrics: &[Metric]) -> String {
+    let mut benchmarks = json!({});
+    for (case, metric, estimate) in super::tracked(record, metrics) {
+        // `latency` is Bencher's built-in measure, in nanoseconds.
+        let measure = match metric {
+            Metric::Ns => "latency".to_owned(),
+            other => other.to_string().replace('_', "-"),
+        };
+        let slot = &mut benchmarks[case.params.id()][measure];
+        slot["value"] = json!(estimate.value);
+        if estimate.low < estimate.high {
+            slot["lower_value"] = json!(estimate.low);
+            slot["upper_value"] = json!(estimate.high);
+        }
+    }
+    format!("{benchmarks:#}\n")
+}

@@ -1,0 +1,24 @@
+//! The input of github-action-benchmark's `customSmallerIsBetter` tool.
+
+use serde_json::{Value, json};
+
+use crate::names;
+use crate::text::number;
+use cacheline_record::{Metric, Record};
+
+pub fn text(record: &Record, metrics: &[Metric]) -> String {
+    let entries = super::tracked(record, metrics).map(|(case, metric, estimate)| {
+        let mut entry = json!({
+            "name": format!("{} {metric}", case.params.id()),
+            "unit": metric.to_string(),
+            "value": estimate.value,
+            "extra": names::machine(record),
+        });
+        if estimate.low < estimate.high {
+            let arm = (estimate.high - estimate.value).max(estimate.value - estimate.low);
+            entry["range"] = json!(format!("± {}", number(arm)));
+        }
+        entry
+    });
+    format!("{:#}\n", entries.collect::<Value>())
+}

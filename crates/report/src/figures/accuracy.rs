@@ -1,0 +1,78 @@
+//! Predicted against measured.
+
+use itertools::Itertools;
+
+use super::{layout_key, omissions};
+use crate::currency::Currency;
+use crate::names;
+use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
+use crate::results::{Results, trusted};
+use cacheline_record::Metric;
+
+const CAPTION: &str = "One point a case. On the diagonal, the prediction is right.";
+
+pub(super) fn misses(results: &Results) -> Figure {
+    let levels = [
+        ("L1 misses", Metric::L1MissesPredicted, Currency::L1Misses),
+        ("LLC misses", Metric::LlcMissesPredicted, Currency::LlcMisses),
+    ];
+    let panel = |(title, predicted, currency): (&str, Metric, Currency)| {
+        let measured = currency.best(&results.tables);
+        let [x, y] = [predicted, measured].map(|metric| {
+            Dimension::new(format!("{} an operation", names::words(metric)), Spacing::FromZero)
+        });
+        (measured != predicted).then(|| scatter(results, title, (predicted, x), (measured, y)))
+    };
+    Figure {
+        name: "predicted-misses".to_owned(),
+        title: "Misses, predicted against measured".to_owned(),
+        caption: CAPTION.to_owned(),
+        panels: levels.into_iter().filter_map(panel).collect(),
+        notes: omissions(&results.tables, &[Metric::LlcMissesPredicted]),
+    }
+}
+
+pub(super) fn times(results: &Results) -> Figure {
+    let panel = |(title, predicted)| {
+        let [x, y] = ["predicted", "measured"]
+            .map(|origin| Dimension::new(format!("{origin} ns an operation"), Spacing::Log));
+        scatter(results, title, (predicted, x), (Metric::Ns, y))
+    };
+    let predictions = [
+        ("From the trace and the calibration", Metric::NsPredicted),
+        ("From line counts alone", Metric::NsFromLines),
+    ];
+    Figure {
+        name: "predicted-time".to_owned(),
+        title: "Time, predicted against measured".to_owned(),
+        caption: CAPTION.to_owned(),
+        panels: predictions.map(panel).into(),
+        notes: omissions(&results.tables, &[Metric::NsPredicted]),
+    }
+}
+
+fn scatter(
+    results: &Results,
+    title: &str,
+    (predicted, x): (Metric, Dimension),
+    (measured, y): (Metric, Dimension),
+) -> Panel {
+    let points = results.tables.iter().filter_map(|case| {
+        Some((layout_key(case), (case.value(predicted)?, trusted(case, measured)?)))
+    });
+    let values = points.clone().flat_map(|(_, (x, y))| [x, y.value]);
+    let ends = values.minmax().into_option().into_iter().flat_map(|(least, most)| [least, most]);
+    let diagonal = Series {
+        key: Key { name: String::new(), pen: Pen::GUIDE },
+        line: ends.map(|end| (end, end)).collect(),
+        points: Vec::new(),
+        joined: false,
+    };
+    // The rarest layouts are drawn last, on top.
+    let by_layout = points.into_group_map().into_iter();
+    let by_layout = by_layout.sorted_by_key(|(key, points)| (points.len(), key.name.clone()));
+    let series =
+        by_layout.map(|(key, points)| Series { key, line: Vec::new(), points, joined: false });
+    let body = Body::Curves { y, series: series.chain([diagonal]).collect() };
+    Panel { title: title.to_owned(), x, body, marks: Vec::new() }
+}

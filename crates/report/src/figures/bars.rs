@@ -1,0 +1,156 @@
+//! Designs and cells side by side.
+
+use itertools::Itertools;
+
+use super::{Quantity, layout_key, notes};
+use crate::built;
+use crate::names::AUTO;
+use crate::peers;
+use crate::plot::{Bar, Body, Dimension, Figure, Key, Panel, Pen, Spacing};
+use crate::results::{Results, layout, trusted, workload};
+use crate::text::share;
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::{Mode, Operation};
+use cacheline_record::{Case, Metric, Params};
+
+/// Rows past this many make a table, not a plot.
+const MOST_ROWS: usize = 36;
+
+fn panel(title: String, unit: &str, bars: impl Iterator<Item = Bar>) -> Panel {
+    let body = Body::Bars(bars.take(MOST_ROWS).collect());
+    Panel { title, x: Dimension::new(unit, Spacing::FromZero), body, marks: Vec::new() }
+}
+
+/// A bar in its layout's colour, which the row's name explains.
+fn bar(name: String, case: &Case, total: Estimate) -> Bar {
+    let key = Key { name: String::new(), ..layout_key(case) };
+    Bar { name, parts: vec![(key, total.value)], total, model: None }
+}
+
+/// An absent share, and the plainest table of each layout at it.
+type LineUp<'a> = (f64, Vec<&'a Case>);
+
+/// The lookups nearest the base point, at the least and the greatest well-attended absent share.
+fn line_up<'a>(results: &Results<'a>) -> Option<(Params, Vec<LineUp<'a>>)> {
+    let lookups = results.tables.iter().copied().filter(|case| case.params.op == Operation::Lookup);
+    let setting = |case: &Case| Params { absent: None, ..workload(&case.params) };
+    let nearest = setting(lookups.clone().next()?);
+    let shares =
+        lookups.filter(|case| setting(case) == nearest).filter_map(|case| case.params.absent);
+    let at = |absent| {
+        let designs = results.designs(&Params { absent: Some(absent), ..nearest.clone() });
+        let layouts = designs.iter().copied().unique_by(|case| layout(case));
+        (absent, layouts.sorted_by_key(|case| layout(case)).collect_vec())
+    };
+    let mut shares = shares.sorted_by(f64::total_cmp).dedup().map(at).collect_vec();
+    let most = shares.iter().map(|(_, cases)| cases.len()).max()?;
+    shares.retain(|(_, cases)| 2 * cases.len() > most);
+    if shares.len() > 2 {
+        shares.drain(1..shares.len() - 1);
+    }
+    Some((nearest, shares))
+}
+
+/// Every layout at one point.
+pub(super) fn designs(results: &Results) -> Option<Figure> {
+    let (setting, shares) = line_up(results)?;
+    let all = shares.iter().flat_map(|(_, cases)| cases.iter().copied()).collect_vec();
+    let quantities = [Quantity::LINES, Quantity::misses(&all), Quantity::TIME];
+    let panel = |((absent, cases), quantity): (&LineUp, Quantity)| {
+        let bars = cases.iter().filter_map(|case| {
+            let bar = bar(layout(case).to_owned(), case, trusted(case, quantity.measured?)?);
+            Some(Bar { model: quantity.model.and_then(|metric| case.value(metric)), ..bar })
+        });
+        let unit = format!("{} a lookup, {} absent", quantity.unit, share(*absent));
+        panel(quantity.heading(cases, "\u{2503} ", "\u{25ac} "), &unit, bars)
+    };
+    Some(Figure {
+        name: "designs".to_owned(),
+        title: "The layouts at one point".to_owned(),
+        caption: built::caption(&setting, &all),
+        panels: shares.iter().cartesian_product(quantities).map(panel).collect(),
+        notes: notes(&all, &Quantity::metrics(&quantities)),
+    })
+}
+
+/// Where the lines that a lookup fetches go.
+pub(super) fn fetched(results: &Results) -> Option<Figure> {
+    const PARTS: [(Metric, &str, usize); 3] = [
+        (Metric::LinesFetchedTouched, "touched by the code", 3),
+        (Metric::LinesFetchedBuckets, "rest of the candidate buckets", 5),
+        (Metric::LinesFetchedNeighbours, "neighbouring lines", 4),
+    ];
+    let stack = |case: &&Case| {
+        let total = trusted(case, Metric::LinesFetched)?;
+        let parts = PARTS.iter().map(|&(metric, name, pen)| {
+            Some((Key { name: name.to_owned(), pen: Pen::nth(pen) }, case.value(metric)?))
+        });
+        let whole = (Key { name: "not split: no trace".to_owned(), pen: Pen::GUIDE }, total.value);
+        let parts = parts.collect::<Option<_>>().unwrap_or(vec![whole]);
+        Some(Bar {
+            name: layout(case).to_owned(),
+            parts,
+            total,
+            model: case.value(Metric::LinesModelled),
+        })
+    };
+    let (setting, shares) = line_up(results)?;
+    let panel = |(absent, cases): &LineUp| {
+        let title = format!("{} absent: \u{25ac} fetched, \u{2503} modelled", share(*absent));
+        panel(title, "lines a lookup, from a flushed cache", cases.iter().filter_map(stack))
+    };
+    let all = shares.iter().flat_map(|(_, cases)| cases.iter().copied()).collect_vec();
+    Some(Figure {
+        name: "fetched".to_owned(),
+        title: "Where fetched lines go".to_owned(),
+        caption: built::caption(&setting, &all),
+        panels: shares.iter().map(panel).collect(),
+        notes: notes(&all, &[Metric::LinesFetched]),
+    })
+}
+
+/// Lookups of `auto`, or else of the layout raced most often, against hashbrown and the floor.
+pub(super) fn against_hashbrown(results: &Results) -> Option<Figure> {
+    let mut cases = peers::challengers(results);
+    cases.retain(|case| {
+        case.params.op == Operation::Lookup && results.in_cache(case) == Some(false)
+    });
+    let races = cases.iter().counts_by(|case| layout(case));
+    let (&name, _) = races.iter().max_by_key(|&(&name, count)| (name == AUTO, count, name))?;
+    let cells = cases.iter().copied().filter(|case| layout(case) == name);
+    let cells = cells.unique_by(|case| (peers::cell(results, case), case.params.mode));
+    let place = |Params { width, absent, hashbrown_load, load, .. }: &Params| {
+        (*width, absent.map(f64::to_bits), hashbrown_load.or(*load).map(f64::to_bits))
+    };
+    let cells = cells.sorted_by_key(|case| place(&case.params)).collect_vec();
+    let ratios = |title: &str, unit, mode, ratio: &dyn Fn(&Case) -> Option<Estimate>| {
+        let cells = cells.iter().filter(|case| case.params.mode == Some(mode));
+        let bars =
+            cells.filter_map(|case| Some(bar(peers::cell(results, case), case, ratio(case)?)));
+        Panel { marks: vec![(1.0, String::new())], ..panel(title.to_owned(), unit, bars) }
+    };
+    let speedup = |case: &Case| peers::speedup(results, case);
+    let over_floor =
+        |case: &Case| peers::over_floor(results, case).filter(|_| peers::has_floor(case));
+    Some(Figure {
+        name: "hashbrown".to_owned(),
+        title: format!("Speed of {name} against hashbrown and the floor"),
+        caption:
+            "Tables larger than the LLC. Rows are entry width, absent share and hashbrown's load. hashbrown \
+                  has no batch call, so its single loop stands against batches. The floor is lines \
+                  missed times the cost of a prefetched line, where a lookup misses at least once."
+                .to_owned(),
+        panels: vec![
+            ratios("Batched lookups", "times as fast as hashbrown", Mode::Batched, &speedup),
+            ratios("Single lookups", "times as fast as hashbrown", Mode::Independent, &speedup),
+            ratios("Dependent lookups", "times as fast as hashbrown", Mode::Dependent, &speedup),
+            ratios(
+                "Batched lookups and the floor",
+                "time over the floor",
+                Mode::Batched,
+                &over_floor,
+            ),
+        ],
+        notes: notes(&cells, &[Metric::Ns, Metric::NsFloor]),
+    })
+}

@@ -1,0 +1,121 @@
+//! The report as one self-contained page.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::compare::{self, Comparison};
+use super::plot::{self, Figure};
+use super::results::Results;
+use super::text::plain;
+use super::verdicts::{self, Section};
+use super::{figures, names, tables};
+use cacheline_record::Record;
+
+/// A page for one machine or several. It has no script, and loads nothing from the network.
+pub fn page(records: &[Record]) -> String {
+    let several = records.len() > 1;
+    let title = |index: usize, record| match several {
+        true => format!("{}: {}", compare::letter(index), names::machine(record)),
+        false => names::machine(record),
+    };
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { "cacheline-bench report" }
+                style { (PreEscaped(include_str!("page.css"))) (PreEscaped(plot::theme())) }
+            }
+            body {
+                h1 { "Hash-table layouts in lines, misses and time" }
+                @if several {
+                    nav { ul {
+                        @for (index, record) in records.iter().enumerate() {
+                            li { a href={ "#record-" (index) } { (title(index, record)) } }
+                        }
+                        li { a href="#compared" { "The records compared" } }
+                    } }
+                }
+                @for (index, record) in records.iter().enumerate() {
+                    h2 id={ "record-" (index) } { (title(index, record)) }
+                    (machine(record))
+                }
+                @if several { (comparisons(records)) }
+            }
+        }
+    }
+    .into_string()
+}
+
+fn machine(record: &Record) -> Markup {
+    let results = Results::new(record);
+    let sections = verdicts::sections(&results);
+    let figures = figures::figures(&results);
+    html! {
+        p.caption { (names::run(record)) }
+        @for caution in names::cautions(record) { p.caution { (plain(&caution)) } }
+        ul.answer { @for sentence in verdicts::summary(&sections) { li { (plain(&sentence)) } } }
+        @if let Some(headline) = figures.first() { (plots(headline)) }
+        @for section in sections.iter().filter(|section| !section.verdicts.is_empty()) {
+            (verdict_table(section))
+        }
+        @if figures.len() > 1 {
+            h3 { "Figures" }
+            p.caption {
+                "Solid lines are models. Points and bars are measurements, with their 95% intervals."
+            }
+        }
+        @for figure in figures.iter().skip(1) { (plots(figure)) }
+        details open[figures.is_empty()] {
+            summary { "Every case" }
+            @for sheet in tables::sheets(&results) { (sheet.html()) }
+        }
+    }
+}
+
+fn verdict_table(section: &Section) -> Markup {
+    html! {
+        h4 { (section.title) }
+        p.caption { (plain(&section.caption)) }
+        div.scroll { table.verdicts {
+            thead { tr { @for heading in &section.headings { th { (heading) } } } }
+            tbody { @for verdict in &section.verdicts { tr {
+                td { (plain(&verdict.title())) }
+                @for finding in &verdict.findings {
+                    td { b class=(finding.outcome) { (finding.outcome) } " " (plain(&finding.evidence)) }
+                }
+            } } }
+        } }
+        @for note in &section.notes { p.note { (plain(note)) } }
+    }
+}
+
+/// The plotting library escapes the text in what it draws.
+fn plots(figure: &Figure) -> Markup {
+    html! {
+        figure {
+            figcaption { h4 { (plain(&figure.title)) } p.caption { (plain(&figure.caption)) } }
+            div.legend { @for key in figure.legend() {
+                span { (PreEscaped(key.pen.svg())) " " (plain(&key.name)) } " "
+            } }
+            div.panels.pairs[!figure.panels.len().is_multiple_of(3)] { @for panel in &figure.panels {
+                div role="img" aria-label=(plain(&panel.title)) { (PreEscaped(panel.svg())) }
+            } }
+            @for note in &figure.notes { p.note { (plain(note)) } }
+        }
+    }
+}
+
+fn comparisons(records: &[Record]) -> Markup {
+    html! {
+        h2 #compared { "The records compared" }
+        @for comparison in Comparison::against_first(records, &[], &|_| true) {
+            h3 { (comparison.title()) }
+            @for sheet in comparison.overview() { (sheet.html()) }
+            details {
+                summary { "Case by case" }
+                @for sheet in comparison.cases() { (sheet.html()) }
+            }
+        }
+    }
+}

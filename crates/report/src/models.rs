@@ -1,0 +1,137 @@
+//! The line and churn models, and their published figures, for a terminal.
+
+use itertools::Itertools;
+
+use super::grouping::{Group, Row};
+use super::names::phrase;
+use super::sheet::Sheet;
+use super::text::DASH;
+use cacheline_base::stats::Estimate;
+use cacheline_record::claim::{Claim, Published};
+use cacheline_record::{Case, Metric, Reading};
+
+pub fn results(cases: &[Case]) -> String {
+    sheets(cases).iter().map(Sheet::terminal).join("\n")
+}
+
+/// A row for each metric and a column for each case, in as many tables as that takes.
+pub(super) fn sheets(cases: &[Case]) -> Vec<Sheet> {
+    let group = Group::new(cases.iter().map(Row::new).collect());
+    let mut sheets = Vec::new();
+    let mut rest = group.rows.as_slice();
+    while !rest.is_empty() {
+        let fits = |&count: &usize| columns(&group, &rest[..count]).fits(2);
+        let (shown, later) = rest.split_at((2..=rest.len()).take_while(fits).last().unwrap_or(1));
+        sheets.push(columns(&group, shown));
+        rest = later;
+    }
+    sheets.push(Sheet { title: "Notes".to_owned(), notes: notes(cases), ..Sheet::default() });
+    sheets
+}
+
+fn columns(group: &Group, rows: &[Row]) -> Sheet {
+    let heading = |row: &Row| {
+        let cells = group.varying.iter().zip(group.cells(row)).filter(|(_, cell)| cell != DASH);
+        let heading = cells.map(|(name, cell)| phrase(name, &cell)).join("\n");
+        if heading.is_empty() { "value".to_owned() } else { heading }
+    };
+    let line = |metric: &Metric| {
+        let cells = rows.iter().map(|row| row.case.metrics.get(metric).map(reading));
+        [metric.to_string()].into_iter().chain(cells.map(Option::unwrap_or_default)).collect()
+    };
+    let metrics = rows.iter().flat_map(|row| row.case.metrics.keys()).sorted().dedup();
+    Sheet {
+        title: "Modelled".to_owned(),
+        caption: group.constants(),
+        headings: ["metric".to_owned()].into_iter().chain(rows.iter().map(heading)).collect(),
+        word_columns: 1,
+        rows: metrics.map(line).collect(),
+        notes: Vec::new(),
+    }
+}
+
+fn reading(reading: &Reading) -> String {
+    let Some(Estimate { value, low, high }) = reading.estimate() else { return DASH.to_owned() };
+    let text = |number: f64| format!("{number:.*}", decimals(value));
+    let (below, above) = (value - low, high - value);
+    match reading.low {
+        None => text(value),
+        Some(_) if (above - below).abs() < 0.005 => {
+            format!("{} ±{}", text(value), text(above.max(below)))
+        }
+        Some(_) => format!("{} ({low:.2}-{high:.2})", text(value)),
+    }
+}
+
+/// Designs differ in the third decimal, and rare events show in the fourth.
+fn decimals(value: f64) -> usize {
+    match value.abs() {
+        10.0.. => 2,
+        0.1.. => 3,
+        _ => 4,
+    }
+}
+
+fn notes(cases: &[Case]) -> Vec<String> {
+    let mut notes =
+        vec!["Counts, not times: means over the runs, with their 95% intervals.".to_owned()];
+    let some_built = |share: f64| 0.0 < share && share < 1.0;
+    if cases.iter().any(|case| case.value(Metric::Builds).is_some_and(some_built)) {
+        notes.push("Where builds is under 1, lookups are of the tables that built.".to_owned());
+    }
+    let readings = cases.iter().flat_map(|case| &case.metrics);
+    let reasons = readings.filter_map(|(_, reading)| reading.reason.as_ref()).unique();
+    notes.extend(reasons.map(|reason| format!("A dash: {reason}.")));
+    notes
+}
+
+/// Each published figure beside ours, then the notes on them and a count of the outcomes.
+pub fn claims(claims: &[Claim], caption: String) -> String {
+    let note = |claim: &Claim| Some(format!("{}: {}", claim.id, claim.note.as_ref()?));
+    let outcomes = claims.iter().map(Claim::outcome).sorted().dedup_with_count();
+    let sheets = [
+        Sheet {
+            title: "Published figures".to_owned(),
+            caption,
+            headings: ["id", "claim", "published", "within", "ours", "outcome"]
+                .map(String::from)
+                .into(),
+            word_columns: 2,
+            rows: claims.iter().map(claim).collect(),
+            notes: Vec::new(),
+        },
+        Sheet {
+            title: "Notes".to_owned(),
+            notes: claims.iter().filter_map(note).collect(),
+            ..Sheet::default()
+        },
+        Sheet {
+            title: format!("{} claims", claims.len()),
+            caption: outcomes.map(|(count, outcome)| format!("{count} {outcome}")).join(", "),
+            ..Sheet::default()
+        },
+    ];
+    sheets.iter().map(Sheet::terminal).join("\n")
+}
+
+fn claim(claim: &Claim) -> Vec<String> {
+    let published = match claim.published {
+        Published::Near(value, _) | Published::Quoted(value) => value.to_string(),
+        Published::Above(limit) => format!("> {limit}"),
+        Published::Below(limit) => format!("< {limit}"),
+        Published::AtMost(limit) => format!("<= {limit}"),
+        Published::True => true.to_string(),
+    };
+    let tolerance = match claim.published {
+        Published::Near(_, tolerance) => tolerance.to_string(),
+        _ => String::new(),
+    };
+    let ours = match (claim.published, claim.ours) {
+        (_, None) => DASH.to_owned(),
+        (Published::True, Some(ours)) => (ours == 1.0).to_string(),
+        (_, Some(ours)) if ours.fract() == 0.0 => ours.to_string(),
+        (_, Some(ours)) => format!("{ours:.*}", decimals(ours)),
+    };
+    let (id, text) = (claim.id.clone(), claim.text.clone());
+    vec![id, text, published, tolerance, ours, claim.outcome().to_string()]
+}

@@ -1,0 +1,115 @@
+//! What reports call layouts, parameters, metrics and machines.
+
+use cacheline_base::terms::Bytes;
+use cacheline_record::{Metric, Params, Record};
+
+use super::text::plain;
+
+pub(super) use cacheline_record::layouts::*;
+
+/// One parameter in words.
+pub fn phrase(name: &str, value: &str) -> String {
+    match name {
+        "op" | "layout" | "mode" => value.to_owned(),
+        "pages" => format!("{value} pages"),
+        "tag_bits" => format!("{value}-bit tags"),
+        _ => format!("{} {}", name.replace('_', " "), readable(name, value)),
+    }
+}
+
+pub(super) fn readable(name: &str, value: &str) -> String {
+    match (name, value.parse()) {
+        ("size", Ok(bytes)) => Bytes(bytes).to_string(),
+        _ => value.to_owned(),
+    }
+}
+
+/// A column heading of two lines: the quantity, then where it came from.
+pub fn heading(metric: Metric) -> String {
+    match metric {
+        Metric::LinesModelled => "lines\nmodel",
+        Metric::ReadsModelled => "reads\nmodel",
+        Metric::LinesTouched => "lines\ntouched",
+        Metric::LinesFetched => "lines\nfetched",
+        Metric::L1Misses => "L1 miss\ncounted",
+        Metric::L1MissesSampled => "L1 miss\nsampled",
+        Metric::L1MissesPredicted => "L1 miss\npredict",
+        Metric::LlcMisses => "LLC miss\ncounted",
+        Metric::LlcMissesSampled => "LLC miss\nsampled",
+        Metric::LlcMissesPredicted => "LLC miss\npredict",
+        Metric::Ns => "ns\nmeasured",
+        Metric::NsPredicted => "ns\npredict",
+        Metric::BytesPerKey => "bytes\na key",
+        other => return other.to_string().replace('_', "\n"),
+    }
+    .to_owned()
+}
+
+/// How a count of lines or misses was come by.
+pub fn origin(metric: Metric) -> &'static str {
+    match metric {
+        Metric::LinesModelled | Metric::ReadsModelled => "modelled",
+        Metric::LinesTouched => "touched",
+        Metric::L1Misses | Metric::LlcMisses => "counted",
+        Metric::L1MissesSampled | Metric::LlcMissesSampled => "sampled",
+        Metric::L1MissesPredicted | Metric::LlcMissesPredicted | Metric::NsPredicted => "predicted",
+        _ => "measured",
+    }
+}
+
+/// A metric in a sentence, such as `sampled LLC misses`.
+pub fn words(metric: Metric) -> String {
+    let quantity = match metric {
+        Metric::LinesModelled | Metric::LinesTouched => "lines",
+        Metric::ReadsModelled => "reads",
+        Metric::L1Misses | Metric::L1MissesSampled | Metric::L1MissesPredicted => "L1 misses",
+        Metric::LlcMisses | Metric::LlcMissesSampled | Metric::LlcMissesPredicted => "LLC misses",
+        Metric::NsPredicted => "time",
+        Metric::Ns => return "time".to_owned(),
+        other => return other.to_string().replace('_', " "),
+    };
+    format!("{} {quantity}", origin(metric))
+}
+
+/// The kick policy, which a record leaves out when it is the default.
+pub fn policy(params: &Params) -> &str {
+    params.kick.as_deref().unwrap_or("random")
+}
+
+/// The machine in one line.
+pub fn machine(record: &Record) -> String {
+    let machine = &record.machine;
+    let mut parts = vec![machine.label.clone()];
+    parts.extend((!machine.label.contains(&machine.cpu)).then(|| machine.cpu.clone()));
+    parts.extend(machine.llc_bytes.map(|bytes| format!("{bytes} LLC")));
+    parts.extend(machine.core.map(|core| format!("core {core}")));
+    plain(&parts.join(", "))
+}
+
+/// The run and the build in one line.
+pub fn run(Record { build, machine, run, cases, .. }: &Record) -> String {
+    plain(&format!(
+        "{} cases in {:.0} s from {}; cacheline-bench {}, {}, Linux {}; seed {}",
+        cases.len(),
+        run.seconds,
+        run.started,
+        build.version,
+        build.compiler,
+        machine.kernel,
+        run.seed
+    ))
+}
+
+/// What a reader should know before trusting a record.
+pub fn cautions(record: &Record) -> Vec<String> {
+    let run = &record.run;
+    let because = run.pending_because.as_ref().map(|reason| format!(", because {reason}"));
+    let partial = format!(
+        "The run is partial: {} cases are pending{}. `run --resume` measures them.",
+        run.pending.len(),
+        because.unwrap_or_default()
+    );
+    let quick = "A quick run: short samples and smaller tables.".to_owned();
+    let flagged = [run.partial.then_some(partial), run.quick.then_some(quick), run.skipped.note()];
+    flagged.into_iter().flatten().chain(run.warnings.iter().cloned()).collect()
+}

@@ -1,0 +1,110 @@
+//! Colours from the Okabe-Ito and Tol schemes for colour-blind readers, each with a shape as a
+//! second cue. Plots are drawn in the light theme, and a style sheet recolours them for the dark.
+
+use itertools::Itertools;
+use plotters::style::RGBColor;
+
+/// A colour in both themes, as `0xRRGGBB`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Shade(u32, u32);
+
+pub(super) const PAPER: Shade = Shade(0xFFFFFF, 0x0D1117);
+pub(super) const INK: Shade = Shade(0x1F2328, 0xE6EDF3);
+pub(super) const MUTED: Shade = Shade(0x59636E, 0x9DA7B3);
+pub(super) const GRID: Shade = Shade(0xE4E8EC, 0x262C36);
+
+impl Shade {
+    pub fn colour(self) -> RGBColor {
+        let [_, red, green, blue] = self.0.to_be_bytes();
+        RGBColor(red, green, blue)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Shape {
+    Round,
+    Square,
+    Diamond,
+    Up,
+    Down,
+}
+
+/// How one series is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pen {
+    pub(super) shade: Shade,
+    shape: Shape,
+}
+
+const fn pen(light: u32, dark: u32, shape: Shape) -> Pen {
+    Pen { shade: Shade(light, dark), shape }
+}
+
+const LAYOUTS: [(&str, Pen); 10] = [
+    ("tagged", pen(0x0072B2, 0x2F8FE0, Shape::Round)),
+    ("inline", pen(0xD55E00, 0xF0702A, Shape::Square)),
+    ("hashbrown", pen(0x777777, 0x999999, Shape::Up)),
+    ("auto", pen(0x009E73, 0x1DB88A, Shape::Diamond)),
+    ("chunked", pen(0xCC79A7, 0xE39BC4, Shape::Down)),
+    ("filtered", pen(0x56B4E9, 0x9AD8FA, Shape::Diamond)),
+    ("indexed", pen(0xE69F00, 0xF5C04A, Shape::Up)),
+    ("probing", pen(0x882255, 0xC2457F, Shape::Round)),
+    ("bloom", pen(0x999933, 0xA8A83A, Shape::Down)),
+    ("ordered", pen(0x332288, 0x9A8CF0, Shape::Square)),
+];
+
+/// For users' layouts, and for series that are not layouts.
+const OTHERS: [Pen; 10] = [
+    pen(0x222222, 0xEEEEEE, Shape::Round),
+    pen(0xAA3377, 0xD45AA3, Shape::Square),
+    pen(0x228833, 0x3DAA50, Shape::Diamond),
+    pen(0x4477AA, 0x6699CC, Shape::Up),
+    pen(0xCCBB44, 0xDDCC55, Shape::Down),
+    pen(0xEE6677, 0xFF8899, Shape::Round),
+    pen(0x66CCEE, 0x77DDFF, Shape::Square),
+    pen(0x994F00, 0xC07A2E, Shape::Diamond),
+    pen(0xAAAAAA, 0x808080, Shape::Up),
+    pen(0x6A3DD9, 0xB08CFF, Shape::Down),
+];
+
+impl Pen {
+    pub const GUIDE: Self = Self { shade: MUTED, shape: Shape::Round };
+
+    /// The same pen for a layout in every figure. A user's layout gets one by its name.
+    pub fn layout(name: &str) -> Self {
+        Self::rank(name)
+            .map_or(Self::nth(name.bytes().map(usize::from).sum()), |rank| LAYOUTS[rank].1)
+    }
+
+    /// A pen that none of our layouts has.
+    pub fn nth(index: usize) -> Self {
+        // Colours that come round again get other shapes.
+        let lap = index / OTHERS.len();
+        Self { shape: OTHERS[(index + lap) % OTHERS.len()].shape, ..OTHERS[index % OTHERS.len()] }
+    }
+
+    /// A layout's place in legends, and its claim to room in a crowded plot. Users' come first.
+    pub fn rank(name: &str) -> Option<usize> {
+        LAYOUTS.iter().position(|(layout, _)| *layout == name)
+    }
+
+    /// The corners of the marker around the origin, in pixels. A round one has none.
+    pub(super) fn corners(self) -> &'static [(i32, i32)] {
+        match self.shape {
+            Shape::Round => &[],
+            Shape::Square => &[(-3, -3), (3, -3), (3, 3), (-3, 3)],
+            Shape::Diamond => &[(0, -5), (4, 0), (0, 5), (-4, 0)],
+            Shape::Up => &[(0, -5), (4, 3), (-4, 3)],
+            Shape::Down => &[(0, 5), (4, -3), (-4, -3)],
+        }
+    }
+}
+
+/// CSS that gives plots their dark colours when the reader prefers them.
+pub fn theme() -> String {
+    let pens = LAYOUTS.iter().map(|(_, pen)| pen).chain(&OTHERS).map(|pen| pen.shade);
+    let rules = pens.chain([PAPER, INK, MUTED, GRID]).flat_map(|Shade(light, dark)| {
+        ["fill", "stroke"].map(|paint| format!("[{paint}='#{light:06X}']{{{paint}:#{dark:06X}}}"))
+    });
+    format!("@media (prefers-color-scheme:dark){{{}}}", rules.format(""))
+}

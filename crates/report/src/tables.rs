@@ -1,0 +1,217 @@
+//! A record's cases as sheets, for the terminal, the page and Markdown alike.
+
+use itertools::Itertools;
+
+use super::currency::Currency;
+use super::grouping::{self, Group, Row};
+use super::names::{CONTROL, heading, phrase};
+use super::results::{Results, is_model, layout};
+use super::sheet::Sheet;
+use super::sweep::design;
+use super::text::{DASH, number, percent, times, with_margin};
+use super::{built, models, peers};
+use cacheline_record::{Case, Metric, Params};
+
+use cacheline_base::terms::Mode;
+
+/// The metrics that a table of costs may show, in order.
+const COLUMNS: [Metric; 17] = {
+    use Metric::*;
+    [
+        LinesModelled,
+        ReadsModelled,
+        LinesTouched,
+        LinesFetched,
+        L1Misses,
+        L1MissesSampled,
+        L1MissesPredicted,
+        LlcMisses,
+        LlcMissesSampled,
+        LlcMissesPredicted,
+        Ns,
+        NsPredicted,
+        NsP50,
+        NsP99,
+        NsP999,
+        OverflowShare,
+        BytesPerKey,
+    ]
+};
+
+/// Every table of a record, and last the reasons for missing values.
+pub fn sheets(results: &Results) -> Vec<Sheet> {
+    let mut sheets =
+        grouping::tables(results.tables.iter().copied()).iter().map(costs).collect_vec();
+    sheets.extend(against_hashbrown(results));
+    let modelled = results.record.cases.iter().filter(|case| is_model(case)).cloned().collect_vec();
+    if !modelled.is_empty() {
+        sheets.extend(models::sheets(&modelled));
+    }
+    sheets.extend([controls(results), gaps(results)]);
+    sheets.retain(|sheet| !sheet.rows.is_empty() || !sheet.notes.is_empty());
+    sheets
+}
+
+fn costs(group: &Group) -> Sheet {
+    use Metric::*;
+    let known = |metric: &Metric| group.cases().any(|case| case.value(*metric).is_some());
+    let cases = group.cases().collect_vec();
+    let (l1, llc) = (Currency::L1Misses.best(&cases), Currency::LlcMisses.best(&cases));
+    let modelled = if known(&ReadsModelled) { ReadsModelled } else { LinesModelled };
+
+    let mut shown = vec![modelled, LinesTouched, l1, llc, Ns];
+    let sheet = |shown: &[Metric]| {
+        metric_sheet(
+            group,
+            &COLUMNS.into_iter().filter(|metric| shown.contains(metric)).collect_vec(),
+        )
+    };
+    let as_room_allows = [
+        OverflowShare,
+        NsP99,
+        NsP999,
+        NsP50,
+        LinesFetched,
+        BytesPerKey,
+        NsPredicted,
+        LlcMissesPredicted,
+    ];
+    let churned = cases.iter().any(|case| case.params.cap.is_some());
+    let telling = |metric: &Metric| known(metric) && (churned || *metric != OverflowShare);
+    for metric in as_room_allows.into_iter().filter(telling) {
+        shown.push(metric);
+        if !sheet(&shown).fits(1) {
+            shown.pop();
+        }
+    }
+    sheet(&shown)
+}
+
+fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
+    let troubles = group.cases().filter_map(trouble).unique().collect_vec();
+    let cell = |case: &Case, metric: Metric| {
+        let value = case.estimate(metric);
+        let trouble = trouble(case).filter(|_| metric == Metric::Ns);
+        let note = troubles.iter().position(|known| Some(*known) == trouble);
+        match (trouble.zip(note), value, metric) {
+            (Some(((word, _), note)), ..) => format!("{word} [{}]", note + 1),
+            (_, None, _) => DASH.to_owned(),
+            (_, Some(ns), Metric::Ns) => with_margin(ns),
+            (_, Some(share), Metric::OverflowShare) => percent(share.value),
+            (_, Some(other), _) => number(other.value),
+        }
+    };
+    let row = |row: &Row| {
+        let values = metrics.iter().map(|&metric| cell(row.case, metric));
+        group.cells(row).into_iter().chain(values).collect()
+    };
+    let note = |(note, (_, reason)): (usize, &(&str, &str))| format!("[{}] {reason}", note + 1);
+    Sheet {
+        title: "Per operation".to_owned(),
+        caption: group.constants(),
+        headings: group
+            .headings()
+            .into_iter()
+            .chain(metrics.iter().copied().map(heading))
+            .collect(),
+        word_columns: group.varying.len(),
+        rows: group.rows.iter().map(row).collect(),
+        notes: troubles.iter().enumerate().map(note).chain(choices(group)).collect(),
+    }
+}
+
+/// The designs of the tables that chose their own.
+fn choices(group: &Group) -> Option<String> {
+    let designs =
+        group.cases().filter_map(|case| Some((layout(case), design(case.chosen.as_ref()?))));
+    let by_layout = designs.unique().into_group_map().into_iter().sorted();
+    let text = by_layout
+        .map(|(layout, designs)| format!("{layout} chose {}.", designs.join("; or ")))
+        .join(" ");
+    (!text.is_empty()).then_some(text)
+}
+
+/// Whether a case failed or was noisy, and why.
+fn trouble(case: &Case) -> Option<(&'static str, &str)> {
+    let failed = case.failure.as_deref().map(|reason| ("failed", reason));
+    failed.or(case.noisy.as_deref().map(|reason| ("noisy", reason)))
+}
+
+fn against_hashbrown(results: &Results) -> Vec<Sheet> {
+    const MODES: [Mode; 3] = [Mode::Batched, Mode::Independent, Mode::Dependent];
+    let modeless = |case: &Case| Case {
+        chosen: case.chosen.clone(),
+        table: case.table.clone(),
+        ..Case::new(Params { mode: None, ..case.params.clone() })
+    };
+    let cells = peers::challengers(results).into_iter().map(modeless);
+    let cells = cells.unique_by(|cell| cell.id.clone()).collect_vec();
+    let sheet = |group: Group| {
+        let chooses = group.cases().any(|case| case.chosen.is_some());
+        let row = |row: &Row| {
+            let speedup = |mode| {
+                let case = results.changed(row.case, |params| params.mode = Some(mode))?;
+                let speedup = peers::speedup(results, case).map(with_margin);
+                speedup.or(trouble(case).map(|(word, _)| word.to_owned()))
+            };
+            let chosen = chooses.then(|| row.case.chosen.as_ref().map(design));
+            let rest = chosen.into_iter().chain(MODES.map(speedup));
+            let rest = rest.map(|cell| cell.unwrap_or(DASH.to_owned()));
+            group.cells(row).into_iter().chain(rest).collect()
+        };
+        let rivals = group.cases().flat_map(|cell| {
+            let cases = MODES.map(|mode| results.changed(cell, |params| params.mode = Some(mode)));
+            cases.into_iter().flatten().filter_map(|case| peers::baseline(results, case))
+        });
+        let mut headings = group.headings();
+        headings.extend(chooses.then(|| "auto chose".to_owned()));
+        Sheet {
+            title: "Times as fast as hashbrown, which has no batch call".to_owned(),
+            caption: group.constants(),
+            word_columns: headings.len(),
+            headings: headings.into_iter().chain(MODES.map(|mode| mode.to_string())).collect(),
+            rows: group.rows.iter().map(row).collect(),
+            notes: built::note(&rivals.collect_vec()).into_iter().collect(),
+        }
+    };
+    grouping::tables(&cells).into_iter().map(sheet).collect()
+}
+
+fn controls(results: &Results) -> Sheet {
+    let bare = results.record.cases.iter().filter(|case| layout(case) == CONTROL);
+    let cost = |case: &Case| {
+        let ns = number(case.value(Metric::Ns)?);
+        let absent = case.params.absent.filter(|&share| share > 0.0);
+        let kind = Params { layout: None, absent, ..case.params.clone() };
+        let kind = kind.fields().into_iter().skip(1).map(|(name, value)| phrase(name, &value));
+        Some(format!("{ns} ns {}", kind.format(", ")))
+    };
+    let loops = bare.filter_map(cost).join("; ");
+    let mut notes = Vec::new();
+    if !loops.is_empty() {
+        notes.push(format!("The loop with no table, included in every time: {loops}."));
+    }
+    for twin in results.record.cases.iter().filter(|case| case.params.twin == Some(true)) {
+        let ratio = results.twins().find(|(case, _)| std::ptr::eq(*case, twin));
+        let outcome = ratio.map_or("failed or noisy".to_owned(), |(_, ratio)| times(ratio));
+        let params = Params { twin: None, pages: None, ..twin.params.clone() };
+        notes.push(format!("A/A {outcome}: {}", built::caption(&params, &[twin])));
+    }
+    Sheet { title: "Controls".to_owned(), notes, ..Sheet::default() }
+}
+
+/// Each reason for a missing value, once.
+fn gaps(results: &Results) -> Sheet {
+    let readings = results.tables.iter().flat_map(|case| &case.metrics);
+    let readings = readings.filter(|(metric, _)| COLUMNS.contains(metric));
+    let missing = readings.filter_map(|(metric, reading)| Some((reading.reason.as_ref()?, metric)));
+    let by_reason = missing.unique().into_group_map().into_iter().sorted();
+    let note = |(reason, metrics): (&String, Vec<&Metric>)| {
+        format!("{}: {reason}", metrics.into_iter().sorted().format(", "))
+    };
+    Sheet {
+        title: "Missing values, shown as a dash".to_owned(),
+        notes: by_reason.map(note).collect(),
+        ..Sheet::default()
+    }
+}

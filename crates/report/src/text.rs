@@ -1,0 +1,88 @@
+//! Numbers and labels as text.
+
+use itertools::Itertools;
+
+use cacheline_base::stats::Estimate;
+
+/// Columns that terminal output keeps within.
+pub const COLUMNS: usize = 100;
+
+/// Stands where a value is missing.
+pub const DASH: &str = "-";
+
+/// `text` with nothing in it that moves a cursor, reorders a line or is forbidden in XML.
+pub fn plain(text: &str) -> String {
+    let steers = |character: char| {
+        character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    text.replace(steers, "\u{fffd}")
+}
+
+/// `text` made plain and wrapped, starting with `lead` and hanging under it.
+pub fn paragraph(lead: &str, text: &str) -> String {
+    let hang = " ".repeat(lead.chars().count());
+    let options = textwrap::Options::new(COLUMNS).initial_indent(lead).subsequent_indent(&hang);
+    textwrap::fill(&plain(text), options) + "\n"
+}
+
+/// About three significant figures.
+pub fn number(value: f64) -> String {
+    let decimals = match value.abs() {
+        99.95.. => 0,
+        9.995.. => 1,
+        _ => 2,
+    };
+    format!("{value:.decimals$}")
+}
+
+/// A share as a percentage.
+pub fn percent(share: f64) -> String {
+    let decimals = usize::from(share.abs() < 0.0995);
+    format!("{:.decimals$}%", share * 100.0)
+}
+
+/// A share that was asked for, such as `70%`.
+pub fn share(share: f64) -> String {
+    format!("{}%", (share * 1e4).round() / 100.0)
+}
+
+/// A value and the longer arm of its interval, as `31.2 ±2%`.
+pub fn with_margin(estimate: Estimate) -> String {
+    number(estimate.value) + &margin(estimate)
+}
+
+/// A ratio and the longer arm of its interval, as `1.52x ±4%`.
+pub fn factor(ratio: Estimate) -> String {
+    number(ratio.value) + "x" + &margin(ratio)
+}
+
+fn margin(Estimate { value, low, high }: Estimate) -> String {
+    match 100.0 * (high - value).max(value - low) / value.abs() {
+        arm if arm < 1e-6 || value == 0.0 => String::new(),
+        999.0.. => " ±999+%".to_owned(),
+        arm => format!(" ±{}%", arm.round().max(1.0)),
+    }
+}
+
+/// `a, b and c`, unless there is nothing to list.
+pub fn list(items: impl IntoIterator<Item = String>) -> Option<String> {
+    let mut items = items.into_iter().collect_vec();
+    let last = items.pop()?;
+    Some(if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) })
+}
+
+/// A ratio and its interval, as `1.52x (1.48-1.60)`.
+pub fn times(Estimate { value, low, high }: Estimate) -> String {
+    let [value, low, high] = [value, low, high].map(number);
+    if low == high { format!("{value}x") } else { format!("{value}x ({low}-{high})") }
+}
+
+/// The first few of `items`, and how many more there are.
+pub fn some_of(items: &[String], most: usize) -> String {
+    let shown = items.iter().take(most).join("; ");
+    match items.len().saturating_sub(most) {
+        0 => shown,
+        more => format!("{shown}; and {more} more"),
+    }
+}

@@ -1,0 +1,102 @@
+//! How well the instrument agrees with itself.
+
+use itertools::Itertools;
+
+use super::judge::{all_under, under};
+use super::{Finding, Section, Verdict};
+use crate::results::{Results, inverse, trusted};
+use crate::text::{percent, share};
+use cacheline_base::stats::{self, Estimate};
+use cacheline_base::terms::Mode;
+use cacheline_record::{Case, Metric};
+
+const MISS_ERROR: f64 = 0.10;
+/// An error of this many misses is allowed however few there are.
+const MISS_FLOOR: f64 = 0.05;
+pub const TIME_ERROR: f64 = 0.15;
+const TWIN_ERROR: f64 = 0.03;
+
+/// A name, the metric under test, and the one taken as true.
+const MISS_CHECKS: [(&str, Metric, Metric); 6] = [
+    ("L1 misses, predicted against sampled", Metric::L1MissesPredicted, Metric::L1MissesSampled),
+    ("L1 misses, predicted against counted", Metric::L1MissesPredicted, Metric::L1Misses),
+    ("L1 misses, sampled against counted", Metric::L1MissesSampled, Metric::L1Misses),
+    ("LLC misses, predicted against sampled", Metric::LlcMissesPredicted, Metric::LlcMissesSampled),
+    ("LLC misses, predicted against counted", Metric::LlcMissesPredicted, Metric::LlcMisses),
+    ("LLC misses, sampled against counted", Metric::LlcMissesSampled, Metric::LlcMisses),
+];
+
+pub(super) fn section(results: &Results) -> Section {
+    let caption = format!(
+        "median error; targets are {} of misses or {MISS_FLOOR} misses, and {} of time",
+        share(MISS_ERROR),
+        share(TIME_ERROR)
+    );
+    let mut section = Section {
+        title: "The instrument's accuracy",
+        caption,
+        headings: ["check", "error", "cases", "from line counts alone"].map(str::to_owned).to_vec(),
+        ..Section::default()
+    };
+    let verdict = |subject: &str, (error, cases): (Estimate, usize), limit, beside: String| {
+        let finding = Finding { outcome: under(error, limit), evidence: percent(error.value) };
+        Verdict::new(
+            subject,
+            [finding, Finding::remark(cases.to_string()), Finding::remark(beside)],
+        )
+    };
+    for (subject, tested, truth) in MISS_CHECKS {
+        let error = median_error(&results.tables, tested, truth, MISS_FLOOR / MISS_ERROR);
+        section
+            .verdicts
+            .extend(error.map(|error| verdict(subject, error, MISS_ERROR, String::new())));
+    }
+    for mode in [Mode::Independent, Mode::Dependent, Mode::Batched] {
+        let error = |metric| time_error(results, mode, metric);
+        let bare = error(Metric::NsFromLines).map(|(error, _)| percent(error.value));
+        let subject = format!("predicted time out of cache, {mode}");
+        let row = |error| verdict(&subject, error, TIME_ERROR, bare.unwrap_or_default());
+        section.verdicts.extend(error(Metric::NsPredicted).map(row));
+    }
+    let twins = results.twins().flat_map(|(_, ratio)| [ratio, inverse(ratio)]).collect_vec();
+    section.add(&format!("equal tables (A/A) agree within {}", share(TWIN_ERROR)), |subject| {
+        let worst = all_under(&twins, 1.0 + TWIN_ERROR)?;
+        let count = Finding::remark((twins.len() / 2).to_string());
+        Some(Verdict::new(subject, [worst, count, Finding::remark("")]))
+    });
+    if let Some(drift) =
+        results.drift(Mode::Independent).map(f64::exp_m1).filter(|&drift| drift > 0.0)
+    {
+        section.notes.push(format!(
+            "The cost of a missed line drifted by {} during the run. That widens every comparison \
+             of times that were not interleaved.",
+            percent(drift)
+        ));
+    }
+    section
+}
+
+/// The median error of the predicted time `metric` out of cache, and the cases behind it.
+pub fn time_error(results: &Results, mode: Mode, metric: Metric) -> Option<(Estimate, usize)> {
+    let out_of_cache = |case: &&Case| {
+        let large = case.table.is_some() && results.in_cache(case) == Some(false);
+        large && case.params.mode == Some(mode)
+    };
+    let cases = results.tables.iter().copied().filter(out_of_cache).collect_vec();
+    median_error(&cases, metric, Metric::Ns, f64::MIN_POSITIVE)
+}
+
+/// The median of the error over the true value, or over `floor` if that is more; and the count.
+fn median_error(
+    cases: &[&Case],
+    tested: Metric,
+    truth: Metric,
+    floor: f64,
+) -> Option<(Estimate, usize)> {
+    let error = |case: &&Case| {
+        let (tested, truth) = (trusted(case, tested)?.value, trusted(case, truth)?.value);
+        Some((tested - truth).abs() / truth.max(floor))
+    };
+    let errors = cases.iter().filter_map(error).collect_vec();
+    Some((stats::median(errors.iter().copied())?, errors.len()))
+}

@@ -1,0 +1,101 @@
+//! From ratios and their intervals to outcomes.
+
+use itertools::Itertools;
+
+use super::{Finding, Outcome, Section};
+use crate::currency::Currency;
+use crate::names;
+use crate::results::Results;
+use crate::text::factor;
+use cacheline_base::stats::Estimate;
+use cacheline_record::{Case, Metric};
+
+/// The first case's cost over the second's.
+pub(super) type Pair<'a> = (&'a Case, &'a Case);
+
+/// Whether the quantity is under `limit`.
+pub(super) fn under(estimate: Estimate, limit: f64) -> Outcome {
+    if estimate.high < limit {
+        Outcome::Holds
+    } else if estimate.low >= limit {
+        Outcome::Fails
+    } else {
+        Outcome::Undecided
+    }
+}
+
+/// Whether the quantity is `limit` or more.
+pub(super) fn at_least(estimate: Estimate, limit: f64) -> Outcome {
+    match under(estimate, limit) {
+        Outcome::Holds => Outcome::Fails,
+        Outcome::Fails => Outcome::Holds,
+        other => other,
+    }
+}
+
+/// Whether every ratio is under `limit`, with the one that decides it.
+pub(super) fn all_under(ratios: &[Estimate], limit: f64) -> Option<Finding> {
+    ranked(ratios, limit).next_back()
+}
+
+/// Whether any ratio is under `limit`, with the one that decides it.
+pub(super) fn any_under(ratios: &[Estimate], limit: f64) -> Option<Finding> {
+    ranked(ratios, limit).next()
+}
+
+/// From the most clearly under `limit` to the most clearly not.
+fn ranked(ratios: &[Estimate], limit: f64) -> impl DoubleEndedIterator<Item = Finding> {
+    let rank = |ratio: &Estimate| u8::from(ratio.high >= limit) + u8::from(ratio.low >= limit);
+    let order =
+        ratios.iter().sorted_by(|a, b| rank(a).cmp(&rank(b)).then(a.value.total_cmp(&b.value)));
+    order.map(move |&ratio| Finding { outcome: under(ratio, limit), evidence: factor(ratio) })
+}
+
+/// Judges claims in three currencies side by side.
+pub(super) struct Judge<'r, 'a> {
+    pub results: &'r Results<'a>,
+    /// Each currency, and the metric that heads its column.
+    pub columns: [(Currency, Metric); 3],
+}
+
+impl<'r, 'a> Judge<'r, 'a> {
+    /// In `model`, LLC misses and time, from the best metrics that `cases` have.
+    pub fn new(results: &'r Results<'a>, model: Currency, cases: &[&Case]) -> Self {
+        let currencies = [model, Currency::LlcMisses, Currency::Time];
+        Self { results, columns: currencies.map(|currency| (currency, currency.best(cases))) }
+    }
+
+    /// An empty section with this judge's columns.
+    pub fn section(&self, title: &'static str, caption: &str) -> Section {
+        let columns = self.columns.iter().map(|&(_, metric)| names::words(metric));
+        let headings = ["claim".to_owned()].into_iter().chain(columns).collect();
+        Section { title, caption: caption.to_owned(), headings, ..Section::default() }
+    }
+
+    /// A finding in each currency, from the ratios of `pairs` in that order. A finding that rests
+    /// on another metric than its column's says so.
+    pub fn weigh(
+        &self,
+        pairs: &[Pair],
+        decide: impl Fn(&[Estimate]) -> Option<Finding>,
+    ) -> [Finding; 3] {
+        let cases = pairs.iter().flat_map(|&(top, bottom)| [top, bottom]).collect_vec();
+        self.columns.map(|(currency, heading)| {
+            let Some(metric) = currency.shared(&cases) else { return Finding::missing() };
+            let ratios = pairs.iter().map(|(top, bottom)| self.results.ratio(top, bottom, metric));
+            match ratios.collect::<Option<Vec<_>>>().and_then(|ratios| decide(&ratios)) {
+                Some(finding) if metric == heading => finding,
+                Some(Finding { outcome, evidence }) => {
+                    Finding { outcome, evidence: format!("{evidence} {}", names::origin(metric)) }
+                }
+                None if cases.iter().any(|case| case.noisy.is_some()) => Finding::remark("noisy"),
+                None => Finding::missing(),
+            }
+        })
+    }
+
+    /// Whether every one of `pairs` is under `limit`.
+    pub fn all_under(&self, pairs: &[Pair], limit: f64) -> [Finding; 3] {
+        self.weigh(pairs, |ratios| all_under(ratios, limit))
+    }
+}

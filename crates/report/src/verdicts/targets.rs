@@ -1,0 +1,125 @@
+//! `auto` against hashbrown, and against the machine's floor.
+
+use itertools::Itertools;
+
+use super::judge::{at_least, under};
+use super::{Finding, Section, Verdict};
+use crate::names::AUTO;
+use crate::peers::{self, cell};
+use crate::results::{Results, geometric_mean, layout};
+use crate::text::{factor, list, number};
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::{Mode, Operation};
+use cacheline_record::Case;
+
+/// Which cells, and the speed over hashbrown's that they are to reach.
+struct Target {
+    name: &'static str,
+    op: Operation,
+    mode: Mode,
+    in_cache: bool,
+    speedup: f64,
+}
+
+const fn target(name: &'static str, op: Operation, mode: Mode, speedup: f64) -> Target {
+    Target { name, op, mode, in_cache: false, speedup }
+}
+
+const TARGETS: [Target; 5] = [
+    target("batched lookups", Operation::Lookup, Mode::Batched, 2.0),
+    target("single lookups", Operation::Lookup, Mode::Independent, 1.2),
+    target("dependent lookups", Operation::Lookup, Mode::Dependent, 1.0),
+    target("batched builds", Operation::Build, Mode::Batched, 1.5),
+    Target {
+        in_cache: true,
+        ..target("single lookups in cache", Operation::Lookup, Mode::Independent, 1.0)
+    },
+];
+
+const MOST_OVER_FLOOR: f64 = 1.25;
+
+pub(super) fn section(results: &Results) -> Section {
+    let autos = peers::challengers(results).into_iter().filter(|case| layout(case) == AUTO);
+    let mut autos = autos.collect_vec();
+    // The targets are set for key counts that fill hashbrown to a known load.
+    if autos.iter().any(|case| case.params.hashbrown_load.is_some()) {
+        autos.retain(|case| case.params.hashbrown_load.is_some());
+    }
+    let mut section = Section {
+        title: "Auto against hashbrown",
+        caption: "times as fast; hashbrown has no batch call, so it runs its single loop"
+            .to_owned(),
+        headings: ["target", "geometric mean", "cells", "worst (width, absent, hashbrown's load)"]
+            .map(str::to_owned)
+            .to_vec(),
+        ..Section::default()
+    };
+    let describe = |(case, ratio): &(&Case, Estimate)| {
+        format!("{}x at {}", number(ratio.value), cell(results, case))
+    };
+    let mut speeds = Vec::new();
+    for Target { name, op, mode, in_cache, speedup } in TARGETS {
+        let wanted = |case: &&Case| {
+            (case.params.op, case.params.mode, results.in_cache(case))
+                == (op, Some(mode), Some(in_cache))
+        };
+        let cells =
+            Cells::new(autos.iter().copied().filter(wanted), |c| peers::speedup(results, c));
+        let worst = cells.measured.first();
+        section.add(&format!("{name}, {speedup:.1}x"), |subject| {
+            let mean = cells.mean()?;
+            speeds.push(format!("{}x in {name}", number(mean.value)));
+            let finding = Finding { outcome: at_least(mean, speedup), evidence: factor(mean) };
+            Some(Verdict::new(subject, [finding, cells.count(), Finding::remark(describe(worst?))]))
+        });
+        if (op, mode) == (Operation::Lookup, Mode::Batched) {
+            section.add("  and no cell under 1.0x", |subject| {
+                let least = |end: fn(&Estimate) -> f64| {
+                    cells.measured.iter().map(|(_, ratio)| end(ratio)).fold(f64::MAX, f64::min)
+                };
+                let least = Estimate { low: least(|e| e.low), high: least(|e| e.high), ..worst?.1 };
+                let finding = Finding { outcome: at_least(least, 1.0), evidence: describe(worst?) };
+                Some(Verdict::new(subject, [Finding::remark(""), cells.count(), finding]))
+            });
+        }
+    }
+    section.add(&format!("batched time over the floor, {MOST_OVER_FLOOR}x"), |subject| {
+        let bounded = autos.iter().copied().filter(|case| peers::has_floor(case));
+        let cells = Cells::new(bounded, |case| peers::over_floor(results, case));
+        let mean = cells.mean()?;
+        let finding = Finding { outcome: under(mean, MOST_OVER_FLOOR), evidence: factor(mean) };
+        let worst = Finding::remark(describe(cells.measured.last()?));
+        Some(Verdict::new(subject, [finding, cells.count(), worst]))
+    });
+    let sentence = |speeds| format!("Auto's speed over hashbrown's is {speeds}.");
+    section.summary.extend(list(speeds).map(sentence));
+    section
+}
+
+/// The cells of one target.
+struct Cells<'a> {
+    /// Those with a ratio, smallest first.
+    measured: Vec<(&'a Case, Estimate)>,
+    all: usize,
+}
+
+impl<'a> Cells<'a> {
+    fn new(
+        cases: impl Iterator<Item = &'a Case>,
+        ratio: impl Fn(&Case) -> Option<Estimate>,
+    ) -> Self {
+        let cases = cases.collect_vec();
+        let measured = cases.iter().filter_map(|&case| Some((case, ratio(case)?)));
+        let measured = measured.sorted_by(|left, right| left.1.value.total_cmp(&right.1.value));
+        Self { measured: measured.collect(), all: cases.len() }
+    }
+
+    fn mean(&self) -> Option<Estimate> {
+        geometric_mean(&self.measured.iter().map(|&(_, ratio)| ratio).collect_vec())
+    }
+
+    /// Says so when failed or noisy cells were left out.
+    fn count(&self) -> Finding {
+        Finding::remark([self.measured.len(), self.all].iter().dedup().join(" of "))
+    }
+}
