@@ -161,21 +161,6 @@ pub struct ProbeProof {
     pub checks: Vec<ProbeCheck>,
 }
 
-impl ProbeProof {
-    /// Why `part` of the probe cannot be trusted, if it cannot.
-    pub fn fault(&self, part: ProbePart) -> Option<String> {
-        let failed = self.checks.iter().find(|check| check.part == part && !check.passed());
-        self.unusable.clone().or_else(|| {
-            let ProbeCheck { kernel, measured, least, most, .. } = failed?;
-            let measured = measured.map_or("nothing".into(), |value| format!("{value:.3}"));
-            Some(format!(
-                "the probe failed its self-check: {kernel} gave {measured}, \
-                 not {least:.2} to {most:.2}"
-            ))
-        })
-    }
-}
-
 /// One timed load, the timer's overhead included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LoadLatencies {
@@ -217,11 +202,4 @@ pub struct ProbeCheck {
     pub most: f64,
     /// Whether this is a second, longer try, after a short one failed.
     pub retried: bool,
-}
-
-impl ProbeCheck {
-    /// Whether the result is the known answer, within the tolerance.
-    pub fn passed(&self) -> bool {
-        self.measured.is_some_and(|value| (self.least..=self.most).contains(&value))
-    }
 }

@@ -1,7 +1,7 @@
 //! Reads the capacity and latency of each cache level off the latency curve.
 
+use super::found::{CurvePoint, Level};
 use cacheline_base::terms::Bytes;
-use cacheline_record::{CurvePoint, Level};
 
 /// The levels behind `curve`, given the sizes `reported` for them.
 ///
@@ -11,7 +11,7 @@ pub fn levels(curve: &[CurvePoint], reported: &[Bytes]) -> Vec<Level> {
     let mut levels: Vec<Level> = Vec::new();
     // Each level's bytes times the latency that it saves over the next, summed so far.
     let mut saved_within = 0.0;
-    for (index, &size) in reported.iter().enumerate() {
+    for &size in reported {
         let inner = levels.last().map_or(Bytes(0), |inner| inner.effective_bytes);
         let inner_ns = levels.last().map_or(0.0, |inner| inner.latency_ns);
         // The level within still serves a part of these reads. Misses can only add, so the least
@@ -40,7 +40,7 @@ pub fn levels(curve: &[CurvePoint], reported: &[Bytes]) -> Vec<Level> {
         let bytes = ((slope - saved_within) / (outer_ns - latency_ns)) as u64;
         // TLB misses steepen the curve, but no level holds more than it and those within it have.
         let effective_bytes = Bytes(bytes.clamp(inner.0.max(1), inner.0 + size.0.max(1)));
-        levels.push(Level { level: index as u8 + 1, effective_bytes, latency_ns });
+        levels.push(Level { effective_bytes, latency_ns });
     }
     levels
 }

@@ -1,6 +1,7 @@
 //! Measures the memory system with kernels that have no table in them.
 
 mod capacity;
+mod found;
 pub mod llc;
 pub mod pipeline;
 
@@ -9,16 +10,14 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
+pub use self::found::{Calibration, CurvePoint, Drift, Level, SharedCache, Translation};
 use crate::machine::memory::huge_page_share;
+use crate::machine::{Cache, Caches};
 use crate::operations::Operations;
-use crate::probe::{Probe, RandomLines, self_check, touched_region};
+use crate::probe::{Probe, ProbePart, ProbeProof, RandomLines, self_check, touched_region};
 use cacheline_base::Region;
 use cacheline_base::stats;
 use cacheline_base::terms::{Array, Bytes, Mode, Pages};
-use cacheline_record::{
-    Cache, Calibration, CurvePoint, DriftPoint, Machine, ProbePart, ProbeProof, SharedCache,
-    Translation,
-};
 
 const SMALLEST_FOOTPRINT: usize = 4 << 10;
 
@@ -33,7 +32,7 @@ const TRANSLATED_LINES: usize = 16 << 10;
 const TIMINGS: u32 = 5;
 const PIPELINE_TURNS: u64 = 101;
 
-/// Calibrates one core, and keeps what it found up to date.
+/// Calibrates one core, and keeps the probe that it checked there.
 pub struct Calibrator {
     found: Calibration,
     probe: Probe,
@@ -48,14 +47,14 @@ pub struct Calibrator {
 
 impl Calibrator {
     /// Runs every kernel on the calling thread, which must be pinned, in at most `memory`.
-    pub fn new(machine: &Machine, memory: Bytes, quick: bool) -> io::Result<Self> {
-        let reported = reported_sizes(machine);
+    pub fn new(caches: &Caches, memory: Bytes, quick: bool) -> io::Result<Self> {
+        let reported = reported_sizes(caches);
         let [.., within, last] = reported[..] else { unreachable!("there are two levels or more") };
         let past_l2 = (4 * within.0).max(Bytes::mib(2).0).min(last.0 / 4);
         let mut calibrator = Self {
             found: Calibration::default(),
-            probe: Probe::new(machine.line_bytes)?,
-            line_bytes: machine.line_bytes,
+            probe: Probe::new(caches.line_bytes())?,
+            line_bytes: caches.line_bytes(),
             reported,
             past_l2: touched_region(past_l2 as usize, Pages::Huge)?,
             memory,
@@ -66,7 +65,7 @@ impl Calibrator {
         Ok(calibrator)
     }
 
-    /// Everything measured so far.
+    /// What [`Self::new`] measured.
     pub fn found(&self) -> &Calibration {
         &self.found
     }
@@ -76,33 +75,24 @@ impl Calibrator {
         self.found.probe.fault(part).map_or(Ok(&mut self.probe), Err)
     }
 
-    /// Goes on from the `drift` of a run that stopped after `seconds`.
-    pub fn resume(&mut self, drift: &[DriftPoint], seconds: f64) {
-        self.found.drift.iter_mut().for_each(|point| point.seconds += seconds);
-        self.found.drift.splice(..0, drift.iter().cloned());
-    }
-
     /// Measures again what other tenants of the machine can change.
-    pub fn measure_drift(&mut self, seconds: f64) -> io::Result<()> {
+    pub fn measure_drift(&mut self) -> io::Result<Drift> {
         let memory = touched_region(self.drift_footprint(), Pages::Huge)?;
-        self.add_drift_point(&memory, seconds);
-        Ok(())
+        Ok(self.drift(&memory))
     }
 
     fn measure_huge_pages(&mut self) -> io::Result<()> {
         let memory = touched_region(self.largest_footprint(), Pages::Huge)?;
         let footprints = doublings(SMALLEST_FOOTPRINT, memory.len());
         self.found.curve = footprints.map(|len| self.curve_point(&memory[..len])).collect();
-        self.found.parallelism =
-            self.found.curve.last().map(|point| point.dependent_ns / point.prefetched_ns);
         self.found.levels = capacity::levels(&self.found.curve, &self.reported);
         self.measure_translation(&memory, Pages::Huge);
         let turns = (0..PIPELINE_TURNS)
             .map(|turn| pipeline::measure(&memory, Pages::Huge, self.line_bytes, turn));
         self.found.pipeline = pipeline::typical(&turns.collect_vec()).unwrap_or_default();
         self.prove_probe(&memory);
-        self.add_drift_point(&memory[..self.drift_footprint()], 0.0);
-        let probed = self.found.drift[0].llc.map(|llc| llc.effective_bytes);
+        self.found.drift = self.drift(&memory[..self.drift_footprint()]);
+        let probed = self.found.drift.llc.map(|llc| llc.effective_bytes);
         if let Some((last, bytes)) = self.found.levels.last_mut().zip(probed) {
             last.effective_bytes = bytes;
         }
@@ -120,15 +110,14 @@ impl Calibrator {
     }
 
     fn prove_probe(&mut self, memory: &[u8]) {
-        self.found.probe = match self.probe.latencies() {
-            Err(reason) => ProbeProof { unusable: Some(reason), ..ProbeProof::default() },
-            Ok(latencies) => {
-                let sizes = [self.reported[0], self.reported[self.reported.len() - 2], self.llc()];
-                let time = self.effort(120, 60);
-                let checks = self_check(&mut self.probe, memory, sizes, time);
-                ProbeProof { latencies: Some(latencies), unusable: None, checks }
-            }
+        let latencies = self.probe.latencies();
+        let sizes = [self.reported[0], self.reported[self.reported.len() - 2], self.llc()];
+        let time = self.effort(120, 60);
+        let checks = match latencies {
+            Ok(_) => self_check(&mut self.probe, memory, sizes, time),
+            Err(_) => Vec::new(),
         };
+        self.found.probe = ProbeProof { latencies, checks };
         let mut kernel = RandomLines::new(memory, self.line_bytes, Mode::Independent);
         let time = self.effort(100, 30);
         let probe = self.probe(ProbePart::Fetched).ok();
@@ -136,10 +125,8 @@ impl Calibrator {
         self.found.neighbours_fetched = fetched.map(|lines| lines.value);
     }
 
-    fn add_drift_point(&mut self, memory: &[u8], seconds: f64) {
-        let point = self.curve_point(memory);
-        let llc = self.probe_llc(memory);
-        self.found.drift.push(DriftPoint { seconds, point, llc });
+    fn drift(&mut self, memory: &[u8]) -> Drift {
+        Drift { point: self.curve_point(memory), llc: self.probe_llc(memory) }
     }
 
     /// What the last level keeps of a footprint that is too large for it. Unlike a knee in the
@@ -256,13 +243,13 @@ impl Calibrator {
 }
 
 /// The size of each level, nearest first: at least L1 and the last.
-fn reported_sizes(machine: &Machine) -> Vec<Bytes> {
-    let llc = machine.llc_bytes.unwrap_or(USUAL_LLC);
+fn reported_sizes(caches: &Caches) -> Vec<Bytes> {
+    let llc = caches.llc.unwrap_or(USUAL_LLC);
     // A list that ends at an L2 far smaller than `--llc` lacks the last level.
     let is_inner = |last: &Cache| last.level <= 2 && last.bytes <= Some(Bytes(llc.0 / 4));
-    let lists_last = !machine.caches.last().is_some_and(is_inner);
+    let lists_last = !caches.levels.last().is_some_and(is_inner);
     let inner =
-        machine.caches.iter().dropping_back(lists_last.into()).map_while(|cache| cache.bytes);
+        caches.levels.iter().dropping_back(lists_last.into()).map_while(|cache| cache.bytes);
     let inner = inner.filter(|&bytes| bytes < llc).collect_vec();
     if inner.is_empty() { vec![USUAL_L1, llc.max(USUAL_L1)] } else { [inner, vec![llc]].concat() }
 }
@@ -286,7 +273,7 @@ mod tests {
     fn the_llc_flag_adds_a_hidden_level_and_replaces_a_listed_one() {
         let sizes = |listed: &[&str], llc| {
             let tree = Fixture::bare(1).caches(0..1, listed, 64);
-            reported_sizes(&tree.detect(None, Some(Bytes::mib(llc))).unwrap().record())
+            reported_sizes(tree.detect(None, Some(Bytes::mib(llc))).unwrap().caches())
         };
         let three_levels = [Bytes::kib(64), Bytes::mib(1), Bytes::mib(32)];
         assert_eq!(sizes(&["64K", "1024K"], 32), three_levels);

@@ -7,7 +7,6 @@ use crate::probe::{flush_all, scatter};
 use cacheline_base::prefetch;
 use cacheline_base::stats;
 use cacheline_base::terms::{Bytes, Pages};
-use cacheline_record::Pipeline;
 
 /// In less memory than this the kernels would meet too many of their own lines again.
 pub const SMALLEST_MEMORY: usize = 16 << 20;
@@ -45,6 +44,35 @@ const CACHED: [Trial; 4] = [
     (overlapping::<FREE_ROUNDS, 0, true>, 1, 4096),
     (waiting, 1, 1024),
 ];
+
+/// What a missed line costs, and how the core runs code like a lookup's around it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pipeline {
+    /// The memory that the missed lines were spread over.
+    pub footprint: Bytes,
+    /// The page size that it had asked for.
+    pub pages: Pages,
+    /// A missed line that the next read waits for.
+    pub dependent_ns: f64,
+    /// The slowest of four neighbouring missed lines that are read together.
+    pub dependent_run_ns: f64,
+    /// A missed line among others that may overlap it.
+    pub independent_ns: f64,
+    /// A missed line that is prefetched.
+    pub prefetched_ns: f64,
+    /// A prefetched missed line that comes straight after another in memory.
+    pub following_line_ns: f64,
+    /// One instruction among others that can run beside it.
+    pub instruction_ns: f64,
+    /// One instruction that waits for the one before: a cycle.
+    pub cycle_ns: f64,
+    /// A mispredicted branch.
+    pub mispredict_ns: f64,
+    /// How many instructions the core runs ahead of a load that missed.
+    pub window: f64,
+    /// How many of them can be waiting for missed loads.
+    pub waiting: f64,
+}
 
 /// Runs each kernel once, in about a millisecond, on lines of `memory` that it flushes first. Each
 /// `turn` has other lines.

@@ -1,9 +1,20 @@
 //! Why an event has no value, and what would give it one.
 
 use std::io;
+use std::ops::RangeInclusive;
 
 use crate::machine::Host;
-use cacheline_record::CounterCheck;
+
+/// An event's count on one kernel, beside the range that it had to fall in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CounterCheck {
+    /// What one step of the kernel is.
+    pub step: String,
+    /// The count per step.
+    pub counted: f64,
+    /// The counts that pass.
+    pub allowed: RangeInclusive<f64>,
+}
 
 /// Why an event has no value.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -32,7 +43,7 @@ pub enum Cause {
     Dead,
     #[error(
         "the event counted {:.2} for each {}, outside {} to {}",
-        .0.counted, .0.step, .0.least, .0.most
+        .0.counted, .0.step, .0.allowed.start(), .0.allowed.end()
     )]
     FailedCheck(CounterCheck),
     #[error("the event could not be checked: {0}")]
@@ -61,7 +72,7 @@ impl Access {
     pub fn of(host: &Host) -> Self {
         let system = host.system();
         let release = system.text("/proc/sys/kernel/osrelease").unwrap_or_default();
-        let platform = match host.record().virtualised {
+        let platform = match host.description().virtualised {
             _ if release.to_lowercase().contains("microsoft") => Platform::Wsl,
             Some(false) => Platform::Metal,
             _ => Platform::PerhapsGuest,

@@ -1,36 +1,35 @@
-//! What each metric must count on kernels whose answers are known. That an event opens proves
+//! What each quantity must count on kernels whose answers are known. That an event opens proves
 //! nothing: a hypervisor may filter it to zero, and a wrong code counts something else.
 
 use std::ops::RangeInclusive;
 
-use super::cause::Cause;
-use super::events::Event;
+use super::cause::{Cause, CounterCheck};
+use super::events::{Event, Quantity};
 use super::kernels::Kernel;
-use cacheline_record::{CounterCheck, Metric};
 
 /// One line a step. Page walks and neighbouring lines add up to three more of any cause.
 const ONE_FILL: RangeInclusive<f64> = 0.7..=4.0;
 const ONE_DEMAND_MISS: RangeInclusive<f64> = 0.7..=1.5;
 const NONE: RangeInclusive<f64> = 0.0..=0.25;
 
-/// The counts for each step that an event must give to stand for `metric`.
-pub fn expectations(metric: Metric, event: &Event) -> Vec<(Kernel, RangeInclusive<f64>)> {
+/// The counts for each step that an event must give to stand for `quantity`.
+pub fn expectations(quantity: Quantity, event: &Event) -> Vec<(Kernel, RangeInclusive<f64>)> {
     use Kernel::*;
-    let hit = if matches!(metric, Metric::L1Misses | Metric::L1DemandMisses) { Hot } else { Warm };
-    match metric {
-        Metric::L1Misses | Metric::LlcMisses => {
+    let hit =
+        if matches!(quantity, Quantity::L1Misses | Quantity::L1DemandMisses) { Hot } else { Warm };
+    match quantity {
+        Quantity::L1Misses | Quantity::LlcMisses => {
             vec![(Cold, ONE_FILL), (Prefetched, ONE_FILL), (hit, NONE)]
         }
-        Metric::L1DemandMisses | Metric::LlcDemandMisses => {
+        Quantity::L1DemandMisses | Quantity::LlcDemandMisses => {
             // A core may drop prefetches, so an event documented as demand-only is not held to this.
             let prefetched = event.may_count_prefetches.then_some((Prefetched, NONE));
             [(Cold, ONE_DEMAND_MISS), (hit, NONE)].into_iter().chain(prefetched).collect()
         }
-        Metric::DtlbWalks => vec![(Untranslated, 0.7..=3.0), (Hot, NONE)],
-        Metric::Cycles => vec![(Loop, 0.1..=20.0)],
-        Metric::Instructions => vec![(Loop, 0.99..=1.01)],
-        Metric::BranchMisses => vec![(CoinToss, 0.35..=0.8), (Loop, 0.0..=0.01)],
-        _ => unreachable!("{metric} is not counted"),
+        Quantity::DtlbWalks => vec![(Untranslated, 0.7..=3.0), (Hot, NONE)],
+        Quantity::Cycles => vec![(Loop, 0.1..=20.0)],
+        Quantity::Instructions => vec![(Loop, 0.99..=1.01)],
+        Quantity::BranchMisses => vec![(CoinToss, 0.35..=0.8), (Loop, 0.0..=0.01)],
     }
 }
 
@@ -39,6 +38,6 @@ pub fn judge(checks: &[CounterCheck]) -> Result<(), Cause> {
     if checks.iter().all(|check| check.counted == 0.0) {
         return Err(Cause::Dead);
     }
-    let failed = checks.iter().find(|check| !(check.least..=check.most).contains(&check.counted));
+    let failed = checks.iter().find(|check| !check.allowed.contains(&check.counted));
     failed.map_or(Ok(()), |check| Err(Cause::FailedCheck(check.clone())))
 }

@@ -1,11 +1,10 @@
-//! Which perf event stands for each metric, by CPU model.
+//! Which perf event stands for each quantity, by CPU model.
 //!
 //! Raw codes are those of Linux's `tools/perf/pmu-events`; on x86 they read `umask << 8 | event`.
 //! Vendors reuse codes and the kernel accepts any, so a model not listed here never gets one.
 
 use crate::machine::cpu::CpuId;
 use crate::machine::pmu::Pmu;
-use cacheline_record::{Metric, Selector};
 
 // From the kernel's `perf_event.h`.
 const TYPE_HARDWARE: u32 = 0;
@@ -13,13 +12,46 @@ const TYPE_CACHE: u32 = 3;
 const TYPE_RAW: u32 = 4;
 const READ_MISS: u64 = 1 << 16;
 
+/// What the counters measure. Each is shown under the name that users know it by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Quantity {
+    /// L1D line fills of any cause, prefetches included.
+    L1Misses,
+    /// Demand loads that missed L1D.
+    L1DemandMisses,
+    /// Last-level misses of any cause, prefetches included.
+    LlcMisses,
+    /// Demand loads that missed the last level.
+    LlcDemandMisses,
+    /// Page walks for data.
+    DtlbWalks,
+    /// Core cycles.
+    Cycles,
+    /// Instructions retired.
+    Instructions,
+    /// Mispredicted branches.
+    BranchMisses,
+}
+
+/// The two fields of `perf_event_attr` that choose an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Selector {
+    /// A generic class of events, or the number of a PMU.
+    pub kind: u32,
+    /// The event within it.
+    pub config: u64,
+}
+
 /// Something that a PMU can count.
 #[derive(Clone, Copy, Debug)]
 pub struct Event {
+    /// The vendor's or the kernel's name for it.
     pub name: &'static str,
+    /// What it counts, in words.
     pub counts: &'static str,
     /// Whether cores differ on counting prefetches in it, so that only a check can tell.
-    pub may_count_prefetches: bool,
+    pub(super) may_count_prefetches: bool,
     code: Code,
 }
 
@@ -46,7 +78,7 @@ impl Event {
 
     /// What to ask the kernel for. Left to itself it binds events to a hybrid's P-cores, where
     /// they count nothing for a thread on an E-core.
-    pub fn selectors(&self, pmu: Option<&Pmu>) -> Vec<Selector> {
+    pub(super) fn selectors(&self, pmu: Option<&Pmu>) -> Vec<Selector> {
         match self.code {
             Code::Raw(codes) => {
                 let kind = pmu.map_or(TYPE_RAW, |pmu| pmu.kind);
@@ -251,17 +283,17 @@ fn design(cpu: Option<CpuId>, pmu: Option<&Pmu>) -> Design {
     }
 }
 
-/// Every counted metric, with the event for it if this core has one.
-pub fn choose(cpu: Option<CpuId>, pmu: Option<&Pmu>) -> [(Metric, Option<Event>); 8] {
+/// Every quantity, with the event for it if this core has one.
+pub fn choose(cpu: Option<CpuId>, pmu: Option<&Pmu>) -> [(Quantity, Option<Event>); 8] {
     let design = design(cpu, pmu);
     [
-        (Metric::L1Misses, design.l1),
-        (Metric::L1DemandMisses, design.l1_demand),
-        (Metric::LlcMisses, design.llc),
-        (Metric::LlcDemandMisses, design.llc_demand),
-        (Metric::DtlbWalks, design.dtlb),
-        (Metric::Cycles, Some(CYCLES)),
-        (Metric::Instructions, Some(INSTRUCTIONS)),
-        (Metric::BranchMisses, Some(BRANCH_MISSES)),
+        (Quantity::L1Misses, design.l1),
+        (Quantity::L1DemandMisses, design.l1_demand),
+        (Quantity::LlcMisses, design.llc),
+        (Quantity::LlcDemandMisses, design.llc_demand),
+        (Quantity::DtlbWalks, design.dtlb),
+        (Quantity::Cycles, Some(CYCLES)),
+        (Quantity::Instructions, Some(INSTRUCTIONS)),
+        (Quantity::BranchMisses, Some(BRANCH_MISSES)),
     ]
 }

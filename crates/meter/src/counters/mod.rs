@@ -10,33 +10,50 @@ mod window;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::io;
 
 use itertools::Itertools;
 
+pub use self::cause::CounterCheck;
 use self::cause::{Access, Cause};
-use self::events::Event;
+pub use self::events::{Event, Quantity, Selector};
 use self::kernels::{Kernel, Kernels};
 use self::passes::Bank;
 pub use self::window::Window;
 use crate::machine::Host;
-use cacheline_record::{CounterCheck, CounterEvent, Metric, Metrics, Reading, Selector, Source};
+use cacheline_base::stats::Estimate;
 
-/// One counted metric, and how far its event got.
-struct Candidate {
-    metric: Metric,
-    event: Option<Event>,
-    selectors: Vec<Selector>,
-    checks: Vec<CounterCheck>,
+/// Each quantity per operation, or why it could not be counted.
+pub type Counts = BTreeMap<Quantity, Result<Estimate, String>>;
+
+/// The event chosen for one quantity, and how far it got.
+#[derive(Clone, Debug)]
+pub struct EventChoice {
+    /// What the event stands for.
+    pub quantity: Quantity,
+    /// `None` if this CPU has no suitable event.
+    pub event: Option<Event>,
+    /// What the kernel is asked for. The counts of several selectors are added.
+    pub selectors: Vec<Selector>,
+    /// What it counted on kernels whose answers are known.
+    pub checks: Vec<CounterCheck>,
     unusable: Option<Cause>,
+}
+
+impl EventChoice {
+    /// Why the event is not used, if it is not.
+    pub fn unusable(&self) -> Option<String> {
+        self.unusable.as_ref().map(Cause::to_string)
+    }
 }
 
 /// The events that work on the pinned core, and the reasons for those that do not. No counter is
 /// open between measurements, so timing is not disturbed.
 pub struct Counters {
     bank: Bank,
-    candidates: Vec<Candidate>,
-    /// The usable candidates, in sets that the PMU counts at once.
+    choices: Vec<EventChoice>,
+    /// The usable choices, by index, in sets that the PMU counts at once.
     passes: Vec<Vec<usize>>,
 }
 
@@ -57,8 +74,8 @@ impl Counters {
         if !counters.passes.is_empty() {
             match prepare() {
                 Ok(mut run) => counters.check(&mut run),
-                Err(error) => counters.candidates.iter_mut().for_each(|candidate| {
-                    candidate.unusable.get_or_insert(Cause::Unchecked(error.to_string()));
+                Err(error) => counters.choices.iter_mut().for_each(|choice| {
+                    choice.unusable.get_or_insert(Cause::Unchecked(error.to_string()));
                 }),
             }
             counters.plan();
@@ -70,27 +87,27 @@ impl Counters {
     fn unchecked(host: &Host) -> Self {
         let bank = Bank { core: host.core(), access: Access::of(host) };
         let pmu = host.pmu();
-        let candidates = events::choose(host.cpu_id(), pmu.as_ref()).map(|(metric, event)| {
+        let choices = events::choose(host.cpu_id(), pmu.as_ref()).map(|(quantity, event)| {
             let selectors = event.map_or(Vec::new(), |event| event.selectors(pmu.as_ref()));
             let unusable = match event {
                 Some(_) => bank.fits(&[&selectors]).err(),
                 None => Some(bank.access.or_no_pmu(Cause::NoEvent)),
             };
-            Candidate { metric, event, selectors, checks: Vec::new(), unusable }
+            EventChoice { quantity, event, selectors, checks: Vec::new(), unusable }
         });
-        let mut counters = Self { bank, candidates: candidates.into(), passes: Vec::new() };
+        let mut counters = Self { bank, choices: choices.into(), passes: Vec::new() };
         counters.plan();
         counters
     }
 
     fn selectors(&self, pass: &[usize]) -> Vec<&[Selector]> {
-        pass.iter().map(|&index| &self.candidates[index].selectors[..]).collect()
+        pass.iter().map(|&index| &self.choices[index].selectors[..]).collect()
     }
 
     /// Puts each usable event in the first pass that has room for it.
     fn plan(&mut self) {
         let mut passes: Vec<Vec<usize>> = Vec::new();
-        for index in self.candidates.iter().positions(|candidate| candidate.unusable.is_none()) {
+        for index in self.choices.iter().positions(|choice| choice.unusable.is_none()) {
             let has_room = |pass: &&mut Vec<usize>| {
                 self.bank.fits(&self.selectors(&[pass, &[index][..]].concat())).is_ok()
             };
@@ -107,46 +124,37 @@ impl Counters {
     fn check(&mut self, run: &mut impl FnMut(Kernel, &mut Window) -> u64) {
         for pass in self.passes.clone() {
             for (position, &index) in pass.iter().enumerate() {
-                let Candidate { metric, event: Some(event), .. } = self.candidates[index] else {
+                let EventChoice { quantity, event: Some(event), .. } = self.choices[index] else {
                     continue;
                 };
                 let selectors = self.selectors(&pass);
                 let checks =
-                    checks::expectations(metric, &event).into_iter().map(|(kernel, range)| {
+                    checks::expectations(quantity, &event).into_iter().map(|(kernel, allowed)| {
                         let mut counts =
                             self.bank.sample(&selectors, &mut |window| run(kernel, window));
                         let counted = counts.swap_remove(position)?.value;
-                        let (least, most) = range.into_inner();
-                        Ok(CounterCheck { step: kernel.to_string(), counted, least, most })
+                        Ok(CounterCheck { step: kernel.to_string(), counted, allowed })
                     });
                 let checks: Result<Vec<_>, Cause> = checks.collect();
-                let candidate = &mut self.candidates[index];
-                candidate.checks = checks.clone().unwrap_or_default();
-                candidate.unusable = checks.and_then(|checks| checks::judge(&checks)).err();
+                let choice = &mut self.choices[index];
+                choice.checks = checks.clone().unwrap_or_default();
+                choice.unusable = checks.and_then(|checks| checks::judge(&checks)).err();
             }
         }
     }
 
-    /// The event behind each counted metric, for the record.
-    pub fn events(&self) -> Vec<CounterEvent> {
-        let describe = |candidate: &Candidate| CounterEvent {
-            metric: candidate.metric,
-            event: candidate.event.map(|event| event.name.into()),
-            counts: candidate.event.map(|event| event.counts.into()),
-            unusable: candidate.unusable.as_ref().map(Cause::to_string),
-            selectors: candidate.selectors.clone(),
-            checks: candidate.checks.clone(),
-        };
-        self.candidates.iter().map(describe).collect()
+    /// The event behind each quantity.
+    pub fn events(&self) -> &[EventChoice] {
+        &self.choices
     }
 
     /// What is missing, why, and the fix: a paragraph for each cause. `None` if nothing is.
     pub fn advice(&self) -> Option<String> {
-        let causes = self.candidates.iter().filter_map(|candidate| candidate.unusable.as_ref());
+        let causes = self.choices.iter().filter_map(|choice| choice.unusable.as_ref());
         let paragraphs = causes.unique_by(|cause| cause.to_string()).map(|cause| {
-            let lost = self.candidates.iter().filter(|lost| lost.unusable.as_ref() == Some(cause));
-            let lost: Vec<Metric> = lost.map(|candidate| candidate.metric).collect();
-            let subject = if lost.len() == self.candidates.len() {
+            let lost = self.choices.iter().filter(|lost| lost.unusable.as_ref() == Some(cause));
+            let lost: Vec<Quantity> = lost.map(|choice| choice.quantity).collect();
+            let subject = if lost.len() == self.choices.len() {
                 "hardware counters".into()
             } else {
                 lost.iter().join(", ")
@@ -159,35 +167,24 @@ impl Counters {
 
     /// Whether both L1 and last-level misses are counted, of any cause or on demand.
     pub fn counts_misses(&self) -> bool {
-        let counts = |metrics: [Metric; 2]| {
-            self.passes
-                .concat()
-                .iter()
-                .any(|&index| metrics.contains(&self.candidates[index].metric))
+        let counts = |either: [Quantity; 2]| {
+            self.passes.concat().iter().any(|&index| either.contains(&self.choices[index].quantity))
         };
-        counts([Metric::L1Misses, Metric::L1DemandMisses])
-            && counts([Metric::LlcMisses, Metric::LlcDemandMisses])
+        counts([Quantity::L1Misses, Quantity::L1DemandMisses])
+            && counts([Quantity::LlcMisses, Quantity::LlcDemandMisses])
     }
 
-    /// Every counted metric for one operation, or null and the cause. `work` prepares, counts
-    /// inside the window and returns the operations that it did there. It is called five times
-    /// for each pass, and so never if no event is usable.
-    pub fn measure(&mut self, work: &mut dyn FnMut(&mut Window) -> u64) -> Metrics {
-        let mut metrics = Metrics::new();
-        for Candidate { metric, unusable, .. } in &self.candidates {
-            metrics.extend(
-                unusable.as_ref().map(|cause| (*metric, Reading::missing(cause.to_string()))),
-            );
-        }
+    /// Counts every quantity. `work` prepares, counts inside the window and returns the operations
+    /// that it did there. It is called five times for each pass, and so never if no event is usable.
+    pub fn measure(&mut self, work: &mut dyn FnMut(&mut Window) -> u64) -> Counts {
+        let unusable = |choice: &EventChoice| Some((choice.quantity, Err(choice.unusable()?)));
+        let mut counts: Counts = self.choices.iter().filter_map(unusable).collect();
         for pass in &self.passes {
             for (&index, count) in pass.iter().zip(self.bank.sample(&self.selectors(pass), work)) {
-                let reading = match count {
-                    Ok(estimate) => Reading::estimated(estimate, Source::Perf),
-                    Err(cause) => Reading::missing(cause.to_string()),
-                };
-                metrics.insert(self.candidates[index].metric, reading);
+                let count = count.map_err(|cause| cause.to_string());
+                counts.insert(self.choices[index].quantity, count);
             }
         }
-        metrics
+        counts
     }
 }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::cause::{Access, Cause};
+use super::events::Selector;
 use super::window::{Counter, Window};
 use cacheline_base::stats::{self, Estimate};
-use cacheline_record::Selector;
 
 /// No core in use has fewer, and a hypervisor that offers more may multiplex them unseen.
 const MOST_COUNTERS: usize = 4;

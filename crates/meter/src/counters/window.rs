@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::fd::{FromRawFd, IntoRawFd};
 
 use super::cause::Cause;
-use cacheline_record::Selector;
+use super::events::Selector;
 
 /// The kernel's running totals for one counter.
 #[derive(Clone, Copy, Debug, Default)]

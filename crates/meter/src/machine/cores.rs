@@ -5,11 +5,10 @@ use std::io;
 
 use itertools::Itertools;
 
-use super::cpu::Identity;
+use super::cpu::{CoreType, Identity};
 use super::pmu::Pmu;
 use super::system::System;
 use super::{cpuid, pin, topology};
-use cacheline_record::CoreType;
 
 /// The kernel scales the capacity of its fastest core to 1024. Cores of one design that differ
 /// only in their top frequency stay above this.

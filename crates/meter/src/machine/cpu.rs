@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::system::System;
 use super::{cpuinfo, topology};
-use cacheline_record::CoreType;
 
 /// A core design, by the numbers that its vendor gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +42,15 @@ impl fmt::Display for CpuId {
             }
         }
     }
+}
+
+/// A kind of core in a hybrid CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CoreType {
+    /// A P-core or big core.
+    Performance,
+    /// An E-core or little core.
+    Efficiency,
 }
 
 /// What one core is. The cores of a hybrid CPU differ.

@@ -1,7 +1,6 @@
 //! What an x86 core says of itself through the CPUID instruction.
 
-use super::cpu::{CpuId, Identity};
-use cacheline_record::CoreType;
+use super::cpu::{CoreType, CpuId, Identity};
 
 const VENDOR: u32 = 0;
 const SIGNATURE: u32 = 1;

@@ -4,15 +4,13 @@ use std::io;
 
 use super::cores::{self, Cores, RealCores};
 use super::cpu::{CpuId, Identity};
+use super::description::Description;
 use super::pmu::Pmu;
 use super::system::{System, format_list, parse_list};
-use super::topology::{self, Caches};
+use super::topology::Caches;
 use super::warning::Warning;
 use super::{numa, pages, pin};
 use cacheline_base::terms::Bytes;
-use cacheline_record::Machine;
-
-const ASSUMED_LINE_BYTES: usize = 64;
 
 /// Why nothing can be measured here.
 #[derive(Debug, thiserror::Error)]
@@ -55,10 +53,9 @@ impl MachineError {
 pub struct Host {
     system: System,
     core: usize,
-    cpu_id: Option<CpuId>,
     neighbours: Vec<usize>,
     llc: Bytes,
-    record: Machine,
+    description: Description,
 }
 
 impl Host {
@@ -93,35 +90,38 @@ impl Host {
                 });
             }
         };
-        let found = survey(&system, core, &identity, label);
-        let llc = llc_override.or(found.llc_bytes).ok_or(MachineError::UnknownLlc(core))?;
-        let record = Machine {
-            core: Some(core),
-            llc_bytes: Some(llc),
-            llc_overridden: llc_override.is_some(),
-            ..found
-        };
-        let shares_llc = record.caches.last().and_then(|cache| parse_list(&cache.shared_with));
+        let mut description = Description::of(&system, core, &identity, label);
+        description.core = Some(core);
+        let caches = &mut description.caches;
+        let llc = llc_override.or(caches.llc).ok_or(MachineError::UnknownLlc(core))?;
+        (caches.llc, caches.llc_overridden) = (Some(llc), llc_override.is_some());
+        let shares_llc = caches.levels.last().and_then(|cache| parse_list(&cache.shared_with));
         let mut neighbours = shares_llc.unwrap_or_default();
         let node = numa::node_of(&system, core);
         neighbours.retain(|&other| {
             other != core && inherited.contains(&other) && numa::node_of(&system, other) == node
         });
-        Ok(Self { system, core, cpu_id: identity.id, neighbours, llc, record })
+        Ok(Self { system, core, neighbours, llc, description })
     }
 
-    /// The machine, as a record states it.
-    pub fn record(&self) -> Machine {
-        self.record.clone()
+    /// What the kernel and the CPU say of the core.
+    pub fn description(&self) -> &Description {
+        &self.description
     }
 
-    /// What about the core may spoil a run, each with its fix.
-    pub fn warnings(&self) -> Vec<String> {
-        self.warning_parts().iter().map(Warning::to_string).collect()
+    /// The core's caches.
+    pub fn caches(&self) -> &Caches {
+        &self.description.caches
     }
 
-    pub fn warning_parts(&self) -> Vec<Warning> {
-        Warning::all(&self.system, self.core, &self.record)
+    /// What about the core may spoil a run.
+    pub fn warnings(&self) -> Vec<Warning> {
+        Warning::all(&self.system, self.core, &self.description)
+    }
+
+    /// How to get huge pages, if they are off.
+    pub fn huge_page_remedy(&self) -> String {
+        pages::remedy(&self.system)
     }
 
     /// The CPU number that work is pinned to.
@@ -136,7 +136,7 @@ impl Host {
 
     /// The size of its cache lines.
     pub fn line_bytes(&self) -> usize {
-        self.record.line_bytes
+        self.caches().line_bytes()
     }
 
     /// Runs `work` on a thread of its own, once the pin is confirmed. A panic passes through.
@@ -154,47 +154,10 @@ impl Host {
     }
 
     pub fn cpu_id(&self) -> Option<CpuId> {
-        self.cpu_id
+        self.description.cpu_id
     }
 
     pub fn pmu(&self) -> Option<Pmu> {
         Pmu::of(&self.system, self.core)
     }
-}
-
-/// The machine as seen from its default core, for a record in which nothing is timed.
-pub fn describe(label: Option<String>) -> Machine {
-    let system = System::real();
-    let inherited = RealCores.inherited().unwrap_or_default();
-    let core = cores::default_core(&system, &RealCores, &inherited).unwrap_or(0);
-    let stated = RealCores.visit(core).ok().flatten();
-    survey(&system, core, &stated.unwrap_or_else(|| Identity::from_files(&system, core)), label)
-}
-
-fn survey(system: &System, core: usize, identity: &Identity, label: Option<String>) -> Machine {
-    let caches = Caches::of(system, core);
-    Machine {
-        label: label.unwrap_or_else(|| identity.name()),
-        cpu: identity.name(),
-        kernel: kernel_version(system),
-        core: None,
-        llc_bytes: caches.llc,
-        line_bytes: caches.line_bytes.unwrap_or(ASSUMED_LINE_BYTES),
-        caches: caches.levels,
-        llc_overridden: false,
-        line_assumed: caches.line_bytes.is_none(),
-        cpu_id: identity.id.map(|id| id.to_string()),
-        core_type: cores::core_type(system, core, identity.core_type),
-        huge_pages: pages::mode(system),
-        governor: topology::governor(system, core),
-        smt_siblings: topology::siblings(system, core),
-        virtualised: identity.virtualised,
-    }
-}
-
-/// The numbers alone: the rest of a release string can name whoever built it, or their host.
-fn kernel_version(system: &System) -> String {
-    let release = system.text("/proc/sys/kernel/osrelease").unwrap_or_default();
-    let numbers = release.split(|letter: char| !letter.is_ascii_digit() && letter != '.').next();
-    numbers.filter(|numbers| !numbers.is_empty()).unwrap_or("unknown").trim_end_matches('.').into()
 }

@@ -5,6 +5,7 @@ mod cores;
 pub mod cpu;
 mod cpuid;
 mod cpuinfo;
+mod description;
 mod host;
 pub mod memory;
 mod mounts;
@@ -17,8 +18,13 @@ pub mod system;
 pub mod topology;
 pub mod warning;
 
-pub use host::{Host, MachineError, describe};
+pub use cpu::CoreType;
+pub use description::{Description, describe};
+pub use host::{Host, MachineError};
+pub use pages::HugePageMode;
+pub use topology::{Cache, Caches};
 
+#[cfg(test)]
 pub mod fixture;
 #[cfg(test)]
 mod tests;

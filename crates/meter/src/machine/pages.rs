@@ -1,9 +1,20 @@
 //! The kernel's settings for transparent huge pages.
 
 use super::system::System;
-use cacheline_record::HugePageMode;
 
 const SETTINGS: &str = "/sys/kernel/mm/transparent_hugepage";
+
+/// Which mappings get huge pages, spelt as the kernel spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum HugePageMode {
+    /// Every large mapping.
+    Always,
+    /// Those that ask, as the tables do.
+    Madvise,
+    /// None.
+    Never,
+}
 
 pub fn huge_page_bytes(system: &System) -> Option<usize> {
     system.value(format!("{SETTINGS}/hpage_pmd_size")).filter(|&bytes| bytes > 0)

@@ -7,13 +7,14 @@ use itertools::Itertools;
 
 use super::system::System;
 use cacheline_base::terms::Bytes;
-use cacheline_record::Cache;
 
 const CPUS: &str = "/sys/devices/system/cpu";
 
 /// Firmware and hypervisors supply these sizes, and the kernel passes on whatever they say.
 pub const POSSIBLE_LLC: RangeInclusive<Bytes> = Bytes::kib(64)..=Bytes::gib(16);
 const POSSIBLE_LINE_BYTES: RangeInclusive<usize> = 16..=512;
+
+const ASSUMED_LINE_BYTES: usize = 64;
 
 fn path(cpu: usize, file: &str) -> String {
     format!("{CPUS}/cpu{cpu}/{file}")
@@ -27,18 +28,34 @@ pub fn online(system: &System) -> Vec<usize> {
     present.filter(|&cpu| system.value(path(cpu, "online")) != Some(0)).collect()
 }
 
+/// One data or unified cache, as the kernel reports it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cache {
+    /// 1 for L1, and so on.
+    pub level: u8,
+    /// Its size, if known.
+    pub bytes: Option<Bytes>,
+    /// Its associativity, if known.
+    pub ways: Option<usize>,
+    /// The CPUs that share it, as a list such as `0-7`.
+    pub shared_with: String,
+}
+
 /// The data and unified caches of one CPU.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Caches {
     /// One for each level, nearest first.
     pub levels: Vec<Cache>,
     /// The size that a table must exceed to be out of cache.
     pub llc: Option<Bytes>,
+    /// Whether `llc` came from the user and not from the kernel.
+    pub llc_overridden: bool,
     /// The line size of the nearest cache that states one.
-    pub line_bytes: Option<usize>,
+    pub stated_line_bytes: Option<usize>,
 }
 
 impl Caches {
-    pub fn of(system: &System, cpu: usize) -> Self {
+    pub(super) fn of(system: &System, cpu: usize) -> Self {
         let directories = (system.names(path(cpu, "cache")).into_iter())
             .filter(|name| name.starts_with("index"))
             .map(|index| path(cpu, &format!("cache/{index}")))
@@ -50,7 +67,18 @@ impl Caches {
             .unique_by(|(cache, _)| cache.level)
             .unzip();
         let llc = last_level(&levels).filter(|_| all_have_levels);
-        Self { levels, llc, line_bytes: lines.into_iter().flatten().next() }
+        let stated_line_bytes = lines.into_iter().flatten().next();
+        Self { levels, llc, llc_overridden: false, stated_line_bytes }
+    }
+
+    /// The size of a line, stated or assumed.
+    pub fn line_bytes(&self) -> usize {
+        self.stated_line_bytes.unwrap_or(ASSUMED_LINE_BYTES)
+    }
+
+    /// Whether the kernel states no size for a line.
+    pub fn is_line_assumed(&self) -> bool {
+        self.stated_line_bytes.is_none()
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use super::cpu::CoreType;
+use super::description::Description;
 use super::numa;
 use super::system::{System, format_list};
-use cacheline_record::{CoreType, Machine};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {
@@ -15,7 +16,7 @@ pub enum Warning {
 
 impl Warning {
     /// The warnings for `core`.
-    pub fn all(system: &System, core: usize, machine: &Machine) -> Vec<Self> {
+    pub fn all(system: &System, core: usize, machine: &Description) -> Vec<Self> {
         let is_slow = machine.core_type == Some(CoreType::Efficiency);
         let governor = machine.governor.clone().filter(|governor| governor != "performance");
         let remote = || {

@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use super::proof::{ProbeCheck, ProbePart};
 use super::{Probe, RandomLines};
 use crate::operations::Operations;
 use cacheline_base::stats::Estimate;
 use cacheline_base::terms::{Bytes, Mode};
-use cacheline_record::{ProbeCheck, ProbePart};
 
 /// How far a count of lines may be from the known one.
 const LINE_TOLERANCE: f64 = 0.03;
@@ -101,8 +101,7 @@ impl Checker<'_> {
             part,
             kernel: name.into(),
             measured: measure(self.probe, time).map(|estimate| estimate.value),
-            least: *allowed.start(),
-            most: *allowed.end(),
+            allowed: allowed.clone(),
             retried,
         };
         let mut check = attempt(self.time, false);

@@ -3,10 +3,20 @@
 use itertools::Itertools;
 
 use cacheline_base::stats::{self, Estimate};
-use cacheline_record::LoadLatencies;
 
 /// With fewer ticks than this between L1 and memory, rounding mixes the last level up with memory.
 const FEWEST_TICKS_TO_MEMORY: f64 = 8.0;
+
+/// One timed load, the timer's overhead included.
+#[derive(Clone, Copy, Debug)]
+pub struct LoadLatencies {
+    /// Of a line in L1.
+    pub l1_ns: f64,
+    /// Of a line in L2.
+    pub l2_ns: f64,
+    /// Of a flushed line.
+    pub memory_ns: f64,
+}
 
 /// Latencies of lines whose place is known, timed among the samples that they judge.
 #[derive(Clone, Debug, Default)]

@@ -7,6 +7,7 @@ mod estimate;
 mod fetched;
 mod kernel;
 mod misses;
+mod proof;
 mod stay;
 mod survey;
 pub mod timer;
@@ -19,14 +20,15 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub use check::self_check;
+pub use estimate::LoadLatencies;
 use estimate::References;
 pub use kernel::{RandomLines, scatter, touched_region};
 pub use misses::Misses;
+pub use proof::{ProbeCheck, ProbePart, ProbeProof};
 use timer::{PADDINGS, PAGE};
 
 use cacheline_base::Region;
 use cacheline_base::terms::Pages;
-use cacheline_record::LoadLatencies;
 
 /// Every estimate is the mean of this many rounds, each with its own references.
 const ROUNDS: u32 = 10;

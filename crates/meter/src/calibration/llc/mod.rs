@@ -14,9 +14,9 @@ use std::{fmt, io};
 use itertools::Itertools;
 
 use self::reads::{Reads, Round};
+use crate::machine::Caches;
 use crate::probe::timer;
 use cacheline_base::terms::Bytes;
-use cacheline_record::Machine;
 
 /// Reads that take less than this share of a flushed read's time contradict the stated size. The
 /// margin below one half covers the error of sampling.
@@ -106,37 +106,36 @@ impl Latencies {
 
 /// Measures on the calling thread, which must be pinned, in at most `memory`. Finds nothing where
 /// [`can_check`] is false.
-pub fn check(machine: &Machine, memory: Bytes) -> io::Result<Option<Contradiction>> {
-    if !can_check(machine, memory) {
+pub fn check(caches: &Caches, memory: Bytes) -> io::Result<Option<Contradiction>> {
+    if !can_check(caches, memory) {
         return Ok(None);
     }
-    judge(machine, memory, |footprint| {
-        let mut reads = Reads::over(footprint, machine.line_bytes)?;
+    judge(caches, memory, |footprint| {
+        let mut reads = Reads::over(footprint, caches.line_bytes())?;
         Ok(Latencies::measure(|| reads.round()))
     })
 }
 
 /// Whether `memory` holds the footprint, and this architecture lets a program flush lines.
-pub fn can_check(machine: &Machine, memory: Bytes) -> bool {
-    timer::SUPPORTED && footprint(machine).is_some_and(|footprint| footprint <= memory)
+pub fn can_check(caches: &Caches, memory: Bytes) -> bool {
+    timer::SUPPORTED && footprint(caches).is_some_and(|footprint| footprint <= memory)
 }
 
 /// Twice what the stated caches hold together, since inner levels need not repeat the last one's
 /// lines.
-fn footprint(machine: &Machine) -> Option<Bytes> {
-    let llc = machine.llc_bytes?;
-    let listed =
-        machine.caches.iter().filter_map(|cache| cache.bytes).filter(|&bytes| bytes <= llc);
+fn footprint(caches: &Caches) -> Option<Bytes> {
+    let llc = caches.llc?;
+    let listed = caches.levels.iter().filter_map(|cache| cache.bytes).filter(|&bytes| bytes <= llc);
     let unlisted = (!listed.clone().contains(&llc)).then_some(llc);
     Some(Bytes(listed.chain(unlisted).sum::<Bytes>().0.saturating_mul(2)))
 }
 
 fn judge(
-    machine: &Machine,
+    caches: &Caches,
     memory: Bytes,
     mut measure: impl FnMut(Bytes) -> io::Result<Latencies>,
 ) -> io::Result<Option<Contradiction>> {
-    let Some((stated, footprint)) = machine.llc_bytes.zip(footprint(machine)) else {
+    let Some((stated, footprint)) = caches.llc.zip(footprint(caches)) else {
         return Ok(None);
     };
     let latencies = measure(footprint)?;
@@ -147,6 +146,6 @@ fn judge(
         .map(|power| Bytes::mib(1 << power))
         .filter(|&size| footprint < size && size <= memory)
         .find(|&size| measure(size).is_ok_and(|latencies| !latencies.is_under(MISSING_SHARE)));
-    let is_from_flag = machine.llc_overridden;
+    let is_from_flag = caches.llc_overridden;
     Ok(Some(Contradiction { stated, is_from_flag, footprint, latencies, suggested }))
 }

@@ -5,18 +5,18 @@ use crate::machine::fixture::Fixture;
 
 const MEMORY_NS: f64 = 100.0;
 
-fn listing(sizes: &[&str], flag: Option<Bytes>) -> Machine {
-    Fixture::bare(1).caches(0..1, sizes, 64).detect(None, flag).unwrap().record()
+fn listing(sizes: &[&str], flag: Option<Bytes>) -> Caches {
+    Fixture::bare(1).caches(0..1, sizes, 64).detect(None, flag).unwrap().caches().clone()
 }
 
 /// The verdict where the caches really hold `held`, and a hit takes `hit_ns`.
-fn verdict(machine: &Machine, held: Bytes, hit_ns: f64, memory: Bytes) -> Option<Contradiction> {
+fn verdict(caches: &Caches, held: Bytes, hit_ns: f64, memory: Bytes) -> Option<Contradiction> {
     let measure = |footprint: Bytes| {
         assert!(footprint <= memory);
         let hits = (held.0 as f64 / footprint.0 as f64).min(1.0);
         Ok(Latencies { warm_ns: hits * hit_ns + (1.0 - hits) * MEMORY_NS, flushed_ns: MEMORY_NS })
     };
-    judge(machine, memory, measure).unwrap()
+    judge(caches, memory, measure).unwrap()
 }
 
 #[test]
@@ -52,11 +52,11 @@ fn a_right_size_passes_even_if_hits_are_free_and_no_level_repeats_another() {
 
 #[test]
 fn little_memory_costs_the_suggestion_and_then_the_check() {
-    let machine = listing(&["64K", "1024K"], None);
-    let found = verdict(&machine, Bytes::mib(33), 25.0, Bytes::mib(20)).unwrap();
+    let caches = listing(&["64K", "1024K"], None);
+    let found = verdict(&caches, Bytes::mib(33), 25.0, Bytes::mib(20)).unwrap();
     assert!(found.suggested.is_none() && found.to_string().ends_with("with --llc"));
-    assert!(!can_check(&machine, Bytes::mib(2)));
-    assert_eq!(check(&machine, Bytes::mib(2)).unwrap(), None);
+    assert!(!can_check(&caches, Bytes::mib(2)));
+    assert_eq!(check(&caches, Bytes::mib(2)).unwrap(), None);
 }
 
 /// Whether rounds with these warm and flushed times, by number, contradict the stated size.

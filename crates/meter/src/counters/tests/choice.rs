@@ -1,15 +1,15 @@
 //! Which events each machine is asked for.
 
+use super::super::Quantity::{self, *};
 use super::super::events;
 use crate::machine::fixture::Fixture;
-use cacheline_record::Metric::{self, *};
 
-/// The type and config of each counter behind `metric`.
-fn asked(machine: &Fixture, core: usize, metric: Metric) -> Vec<(u32, u64)> {
+/// The type and config of each counter behind `quantity`.
+fn asked(machine: &Fixture, core: usize, quantity: Quantity) -> Vec<(u32, u64)> {
     let host = machine.host(core);
     let pmu = host.pmu();
     let mut chosen = events::choose(host.cpu_id(), pmu.as_ref()).into_iter();
-    let event = chosen.find(|&(counted, _)| counted == metric).unwrap().1;
+    let event = chosen.find(|&(counted, _)| counted == quantity).unwrap().1;
     let selectors = event.into_iter().flat_map(|event| event.selectors(pmu.as_ref()));
     selectors.map(|selector| (selector.kind, selector.config)).collect()
 }

@@ -1,9 +1,8 @@
 //! Hardware events on QEMU's emulated PMU.
 
-use super::super::Counters;
 use super::super::kernels::{Kernel, Kernels};
+use super::super::{Counters, Quantity};
 use super::host;
-use cacheline_record::Metric;
 
 #[test]
 #[ignore = "needs QEMU's emulated PMU: .ci/arm boots one"]
@@ -12,17 +11,17 @@ fn the_emulated_pmu_counts_instructions_and_no_misses() {
     let measure = || {
         let mut counters = Counters::open(&host);
         let mut kernels = Kernels::new().unwrap();
-        let metrics = counters.measure(&mut |window| kernels.run(Kernel::Loop, window));
-        (counters.counts_misses(), metrics)
+        let counts = counters.measure(&mut |window| kernels.run(Kernel::Loop, window));
+        (counters.counts_misses(), counts)
     };
-    let (counts_misses, metrics) = host.run_pinned(measure).unwrap();
-    for (metric, reading) in &metrics {
-        eprintln!("{metric}: {}", serde_json::to_string(reading).unwrap());
+    let (counts_misses, counts) = host.run_pinned(measure).unwrap();
+    for (quantity, count) in &counts {
+        eprintln!("{quantity}: {count:?}");
     }
-    assert!((1.0..1.001).contains(&metrics[&Metric::Instructions].value.unwrap()));
+    assert!((1.0..1.001).contains(&counts[&Quantity::Instructions].as_ref().unwrap().value));
     assert!(!counts_misses);
-    for (metric, reading) in metrics {
-        let emulated = matches!(metric, Metric::Instructions | Metric::Cycles);
-        assert_eq!((reading.value.is_some(), reading.reason.is_none()), (emulated, emulated));
+    for (quantity, count) in counts {
+        let emulated = matches!(quantity, Quantity::Instructions | Quantity::Cycles);
+        assert_eq!(count.is_ok(), emulated);
     }
 }

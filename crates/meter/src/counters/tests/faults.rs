@@ -1,19 +1,23 @@
-//! Each way in which a PMU fails ends in null with its cause, never in a number.
+//! Each way in which a PMU fails ends in its cause, never in a number.
 
 use super::super::kernels::Kernel;
 use super::super::passes::REPEATS;
+use super::super::{Counts, Quantity, Selector};
 use super::event;
 use super::scripted::*;
 use crate::machine::fixture::Fixture;
-use cacheline_record::{Metric, Metrics, Reading, Selector, Source};
+use cacheline_base::stats::Estimate;
 
-fn assert_missing(reading: &Reading, cause: &str) {
-    assert_eq!(reading.value, None);
-    assert!(reading.reason.as_ref().unwrap().contains(cause), "{reading:?}");
+fn assert_missing(count: &Result<Estimate, String>, cause: &str) {
+    assert!(count.as_ref().is_err_and(|reason| reason.contains(cause)), "{count:?}");
 }
 
-fn values(metrics: &Metrics) -> usize {
-    metrics.values().filter(|reading| reading.value.is_some()).count()
+fn values(counts: &Counts) -> usize {
+    counts.values().flatten().count()
+}
+
+fn counted(counts: &Counts, quantity: Quantity) -> Estimate {
+    counts[&quantity].clone().unwrap()
 }
 
 #[test]
@@ -22,22 +26,20 @@ fn a_sound_pmu_counts_everything_in_two_passes_with_intervals() {
     let mut counters = pmu.counters(&ice_lake(), sound);
     assert_eq!(counters.advice(), None);
     assert!(counters.counts_misses());
-    let fills = event(&counters, Metric::L1Misses);
-    assert_eq!(fills.event.as_deref(), Some("L1D.REPLACEMENT"));
+    let fills = event(&counters, Quantity::L1Misses);
+    assert_eq!(fills.event.unwrap().name, "L1D.REPLACEMENT");
     assert_eq!(fills.selectors, [Selector { kind: 4, config: L1_FILLS }]);
     assert_eq!(Vec::from_iter(fills.checks.iter().map(|check| check.counted)), [1.0, 1.0, 0.0]);
 
     let mut calls = 0;
-    let metrics = counters.measure(&mut |window| {
+    let counts = counters.measure(&mut |window| {
         calls += 1;
         pmu.work(window, |config| if config == L1_FILLS { calls as f64 } else { config as f64 })
     });
-    assert_eq!((calls, values(&metrics)), (2 * REPEATS, 8));
-    let fills = &metrics[&Metric::L1Misses];
-    assert_eq!((fills.low, fills.value, fills.high), (Some(1.0), Some(3.0), Some(5.0)));
-    assert_eq!(fills.source, Some(Source::Perf));
-    assert_eq!(metrics[&Metric::DtlbWalks].value, Some(WALKS as f64));
-    assert_eq!(metrics[&Metric::Cycles].value, Some(0.0), "a true zero is a value");
+    assert_eq!((calls, values(&counts)), (2 * REPEATS, 8));
+    assert_eq!(counted(&counts, Quantity::L1Misses), Estimate { low: 1.0, value: 3.0, high: 5.0 });
+    assert_eq!(counted(&counts, Quantity::DtlbWalks).value, WALKS as f64);
+    assert_eq!(counted(&counts, Quantity::Cycles).value, 0.0, "a true zero is a value");
 }
 
 #[test]
@@ -77,9 +79,9 @@ fn each_errno_has_its_cause_and_one_fix() {
         assert!(!counters.counts_misses());
         assert!(counters.events().iter().all(|event| event.unusable.is_some()));
 
-        let metrics = counters.measure(&mut |_| panic!("there is nothing to count"));
-        assert_eq!(metrics.len(), 8);
-        metrics.values().for_each(|reading| assert_missing(reading, cause));
+        let counts = counters.measure(&mut |_| panic!("there is nothing to count"));
+        assert_eq!(counts.len(), 8);
+        counts.values().for_each(|count| assert_missing(count, cause));
     }
 }
 
@@ -93,29 +95,29 @@ fn an_event_that_opens_but_is_filtered_to_zero_is_dead() {
     assert!(!counters.counts_misses());
     let advice = counters.advice().unwrap();
     assert!(advice.starts_with("No llc_misses, llc_demand_misses: the event opens"), "{advice}");
-    let metrics = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
-    assert_missing(&metrics[&Metric::LlcMisses], "counts nothing");
-    assert_eq!(values(&metrics), 6);
+    let counts = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
+    assert_missing(&counts[&Quantity::LlcMisses], "counts nothing");
+    assert_eq!(values(&counts), 6);
 }
 
 #[test]
 fn an_event_that_counts_something_else_is_refused() {
     type Rate = fn(Kernel) -> f64;
-    let impostors: [(u64, Metric, Rate, &str); 5] = [
-        (LLC_ANY, Metric::LlcMisses, |kernel| sound(L1_FILLS, kernel), "cached outside L1"),
-        (LLC_ANY, Metric::LlcMisses, |kernel| 7.0 * sound(LLC_DEMAND, kernel), "7.00 for each"),
-        (L1_FILLS, Metric::L1Misses, |kernel| sound(L1_DEMAND, kernel), "prefetch"),
-        (L1_DEMAND, Metric::L1DemandMisses, |_| 1.0, "line in L1"),
-        (INSTRUCTIONS, Metric::Instructions, |_| 0.5, "tight loop"),
+    let impostors: [(u64, Quantity, Rate, &str); 5] = [
+        (LLC_ANY, Quantity::LlcMisses, |kernel| sound(L1_FILLS, kernel), "cached outside L1"),
+        (LLC_ANY, Quantity::LlcMisses, |kernel| 7.0 * sound(LLC_DEMAND, kernel), "7.00 for each"),
+        (L1_FILLS, Quantity::L1Misses, |kernel| sound(L1_DEMAND, kernel), "prefetch"),
+        (L1_DEMAND, Quantity::L1DemandMisses, |_| 1.0, "line in L1"),
+        (INSTRUCTIONS, Quantity::Instructions, |_| 0.5, "tight loop"),
     ];
-    for (impostor, metric, rate, cause) in impostors {
+    for (impostor, quantity, rate, cause) in impostors {
         let pmu = ScriptedPmu::new(|_| Opening::Works);
         let mut counters = pmu.counters(&ice_lake(), |config, kernel| {
             if config == impostor { rate(kernel) } else { sound(config, kernel) }
         });
-        let metrics = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
-        assert_missing(&metrics[&metric], cause);
-        assert_eq!(values(&metrics), 7);
+        let counts = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
+        assert_missing(&counts[&quantity], cause);
+        assert_eq!(values(&counts), 7);
     }
 }
 
@@ -123,14 +125,14 @@ fn an_event_that_counts_something_else_is_refused() {
 fn a_generic_event_gets_only_the_name_that_its_counts_fit() {
     let unknown = Fixture::usual().x86("GenuineIntel", 6, 0xfe).pmu("cpu", 4, None);
     for (behaves_as, name, other) in [
-        (L1_FILLS, Metric::L1Misses, Metric::L1DemandMisses),
-        (L1_DEMAND, Metric::L1DemandMisses, Metric::L1Misses),
+        (L1_FILLS, Quantity::L1Misses, Quantity::L1DemandMisses),
+        (L1_DEMAND, Quantity::L1DemandMisses, Quantity::L1Misses),
     ] {
         let pmu = ScriptedPmu::new(|_| Opening::Works);
         let counters = pmu.counters(&unknown, |_, kernel| sound(behaves_as, kernel));
-        assert_eq!(event(&counters, name).event.as_deref(), Some("L1-dcache-load-misses"));
+        assert_eq!(event(&counters, name).event.unwrap().name, "L1-dcache-load-misses");
         assert_eq!(event(&counters, name).unusable, None);
-        assert!(event(&counters, other).unusable.unwrap().contains("prefetch"));
+        assert!(event(&counters, other).unusable().unwrap().contains("prefetch"));
     }
 }
 
@@ -142,13 +144,13 @@ fn a_counter_that_missed_part_of_its_window_gives_no_value() {
         (Opening::Runs(990), "only part"),
     ] {
         // Whichever event is starved, the others are unharmed.
-        for (starved, metric) in [(L1_FILLS, Metric::L1Misses), (CYCLES, Metric::Cycles)] {
+        for (starved, quantity) in [(L1_FILLS, Quantity::L1Misses), (CYCLES, Quantity::Cycles)] {
             let pmu = ScriptedPmu::new(|_| Opening::Works);
             let mut counters = pmu.counters(&ice_lake(), sound);
             pmu.set_policy(move |config| if config == starved { opening } else { Opening::Works });
-            let metrics = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
-            assert_missing(&metrics[&metric], cause);
-            assert_eq!(values(&metrics), 7);
+            let counts = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
+            assert_missing(&counts[&quantity], cause);
+            assert_eq!(values(&counts), 7);
         }
     }
 }
@@ -159,8 +161,8 @@ fn one_lost_repeat_is_left_out_and_not_counted_as_zero() {
     let mut counters = pmu.counters(&ice_lake(), sound);
     let mut first = Some(Opening::LosesItsSlot);
     pmu.set_policy(move |_| first.take().unwrap_or(Opening::Works));
-    let metrics = counters.measure(&mut |window| pmu.work(window, |_| 2.0));
-    assert_eq!(metrics[&Metric::L1Misses].low, Some(2.0));
+    let counts = counters.measure(&mut |window| pmu.work(window, |_| 2.0));
+    assert_eq!(counted(&counts, Quantity::L1Misses).low, 2.0);
 }
 
 #[test]
@@ -175,6 +177,6 @@ fn the_parts_of_a_summed_event_are_added() {
     let pmu = ScriptedPmu::new(|_| Opening::Works);
     let mut counters = pmu.counters(&zen3, |_, kernel| sound(LLC_ANY, kernel));
     let rate = |config| if config == 0x1f72 { 0.75 } else { 2.25 };
-    let metrics = counters.measure(&mut |window| pmu.work(window, rate));
-    assert_eq!(metrics[&Metric::LlcMisses].value, Some(3.0));
+    let counts = counters.measure(&mut |window| pmu.work(window, rate));
+    assert_eq!(counted(&counts, Quantity::LlcMisses).value, 3.0);
 }

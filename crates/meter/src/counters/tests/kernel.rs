@@ -12,10 +12,9 @@ use perf_event_open_sys::bindings::{self, perf_event_attr};
 use super::super::cause::{Access, Cause};
 use super::super::passes::Bank;
 use super::super::window::Counter;
-use super::super::{Counters, Window};
+use super::super::{Counters, Quantity, Selector, Window};
 use super::{event, host};
 use crate::machine::{Host, pin};
-use cacheline_record::{Metric, Selector};
 
 const PAGE_FAULTS: Selector = Selector {
     kind: bindings::PERF_TYPE_SOFTWARE,
@@ -106,8 +105,11 @@ fn the_real_kernels_expose_an_event_that_counts_something_else() {
         |host, _| {
             let counters = Counters::open(host);
             assert!(counters.events().iter().all(|event| event.unusable.is_some()));
-            let cycles = event(&counters, Metric::Cycles);
-            assert_eq!((cycles.checks.len(), cycles.unusable), (1, Some(Cause::Dead.to_string())));
+            let cycles = event(&counters, Quantity::Cycles);
+            assert_eq!(
+                (cycles.checks.len(), cycles.unusable()),
+                (1, Some(Cause::Dead.to_string()))
+            );
         },
     );
 }
@@ -146,9 +148,9 @@ mod watchpoints {
             let mut counters =
                 Counters::unchecked(&machine.detect(Some(core), Some(host.llc())).unwrap());
             assert_eq!(counters.passes.len(), 8);
-            let metrics = counters.measure(&mut write);
+            let counts = counters.measure(&mut write);
             assert_eq!(
-                Vec::from_iter(metrics.values().map(|reading| reading.value)),
+                Vec::from_iter(counts.values().map(|count| Some(count.as_ref().ok()?.value))),
                 [Some(3.0); 8]
             );
         });

@@ -6,15 +6,14 @@ mod faults;
 mod kernel;
 mod scripted;
 
-use super::{Counters, Metric};
+use super::{Counters, EventChoice, Quantity};
 use crate::machine::Host;
 use cacheline_base::terms::Bytes;
-use cacheline_record::CounterEvent;
 
 fn host() -> Host {
     Host::detect(None, Some(Bytes::mib(1)), None).unwrap()
 }
 
-fn event(counters: &Counters, metric: Metric) -> CounterEvent {
-    counters.events().into_iter().find(|event| event.metric == metric).unwrap()
+fn event(counters: &Counters, quantity: Quantity) -> &EventChoice {
+    counters.events().iter().find(|event| event.quantity == quantity).unwrap()
 }

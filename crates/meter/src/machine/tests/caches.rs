@@ -9,7 +9,7 @@ fn each_die_of_a_cpu_has_its_own_l3() {
     let tree = Fixture::bare(4).caches(0..2, &["32K", "1024K", "98304K"], 64);
     let tree = tree.caches(2..4, &["32K", "1024K", "32768K"], 64);
     assert_eq!((tree.host(1).llc(), tree.host(2).llc()), (Bytes::mib(96), Bytes::mib(32)));
-    let caches = tree.host(2).record().caches;
+    let caches = tree.host(2).caches().levels.clone();
     let levels: Vec<_> = caches.iter().map(|cache| (cache.level, cache.bytes.unwrap())).collect();
     assert_eq!(levels, [(1, Bytes::kib(32)), (2, Bytes::mib(1)), (3, Bytes::mib(32))]);
     assert_eq!(caches[2].shared_with, "2-3");
@@ -19,7 +19,7 @@ fn each_die_of_a_cpu_has_its_own_l3() {
 fn a_huge_l3_and_wide_lines_are_read_as_they_are() {
     let host = Fixture::bare(1).caches(0..1, &["48K", "2048K", "516096K"], 128).host(0);
     assert_eq!((host.llc(), host.line_bytes()), (Bytes::mib(504), 128));
-    assert!(!host.record().line_assumed && !host.record().llc_overridden);
+    assert!(!host.caches().is_line_assumed() && !host.caches().llc_overridden);
 }
 
 #[test]
@@ -38,9 +38,10 @@ fn an_unknown_llc_is_asked_for_and_never_guessed() {
         assert!(matches!(refusal, MachineError::UnknownLlc(0)), "{sizes:?}");
         assert!(refusal.to_string().contains("--llc") && !refusal.is_usage());
 
-        let record = tree.detect(None, Some(Bytes::mib(8))).unwrap().record();
-        assert_eq!((record.llc_bytes, record.line_bytes), (Some(Bytes::mib(8)), 64));
-        assert!(record.llc_overridden && record.line_assumed);
+        let host = tree.detect(None, Some(Bytes::mib(8))).unwrap();
+        let caches = host.caches();
+        assert_eq!((caches.llc, caches.line_bytes()), (Some(Bytes::mib(8)), 64));
+        assert!(caches.llc_overridden && caches.is_line_assumed());
     }
 }
 
@@ -55,7 +56,7 @@ fn the_last_level_is_the_largest_whatever_the_order_of_the_directories() {
     let twice =
         twice.cpu_file(0..1, "cache/index10/size", "4096K").cpu_file(0..1, "cache/uevent", "");
     let host = twice.host(0);
-    assert_eq!((host.llc(), host.record().caches.len()), (Bytes::mib(32), 3));
+    assert_eq!((host.llc(), host.caches().levels.len()), (Bytes::mib(32), 3));
 }
 
 #[test]
@@ -68,7 +69,7 @@ fn a_cache_of_unknown_level_may_be_the_last() {
 #[test]
 fn an_impossible_line_size_is_not_believed() {
     for line in [1, 8, 96, 4096, 1 << 31] {
-        let record = Fixture::bare(1).caches(0..1, &["32K", "1024K"], line).host(0).record();
-        assert_eq!((record.line_bytes, record.line_assumed), (64, true), "{line}");
+        let host = Fixture::bare(1).caches(0..1, &["32K", "1024K"], line).host(0);
+        assert_eq!((host.line_bytes(), host.caches().is_line_assumed()), (64, true), "{line}");
     }
 }

@@ -2,9 +2,8 @@
 
 use crate::machine::fixture::Fixture;
 use crate::machine::system::{format_list, parse_list};
-use crate::machine::{Host, MachineError, pin};
+use crate::machine::{CoreType, Host, MachineError, pin};
 use cacheline_base::terms::Bytes;
-use cacheline_record::CoreType;
 
 fn default_core(tree: Fixture, inherited: &[usize]) -> usize {
     tree.started_on(inherited).detect(None, None).unwrap().core()
@@ -28,7 +27,7 @@ fn the_default_core_is_inherited_and_away_from_cpu_zero() {
 
     for file in ["topology/core_cpus_list", "topology/thread_siblings_list"] {
         let smt = Fixture::usual().cpu_file(0..2, file, "0-1");
-        assert_eq!(smt.host(1).record().smt_siblings, [0]);
+        assert_eq!(smt.host(1).description().smt_siblings, [0]);
         assert_eq!(default_core(smt, &[0, 1, 2, 3]), 2);
     }
 }
@@ -36,7 +35,7 @@ fn the_default_core_is_inherited_and_away_from_cpu_zero() {
 #[test]
 fn only_a_core_that_the_kernel_refuses_is_bad_usage() {
     let tree = Fixture::usual().started_on(&[0, 1]);
-    assert_eq!(tree.host(3).record(), Fixture::usual().host(3).record());
+    assert_eq!(tree.host(3).description(), Fixture::usual().host(3).description());
     for core in [4, 1024, usize::MAX] {
         let refusal = tree.detect(Some(core), None).unwrap_err();
         assert!(refusal.is_usage());
@@ -56,18 +55,18 @@ fn neighbours_are_inherited_and_on_the_same_node() {
 fn a_hybrid_measures_on_a_performance_core_and_records_the_type() {
     let intel = Fixture::alder_lake();
     assert_eq!(default_core(Fixture::alder_lake(), &[0, 2, 3]), 0);
-    assert_eq!(intel.host(1).record().core_type, Some(CoreType::Performance));
-    assert_eq!(intel.host(2).record().core_type, Some(CoreType::Efficiency));
+    assert_eq!(intel.host(1).description().core_type, Some(CoreType::Performance));
+    assert_eq!(intel.host(2).description().core_type, Some(CoreType::Efficiency));
 
     let arm = Fixture::usual().arm(0x41, |cpu| if cpu < 2 { 0xd05 } else { 0xd0b });
     let arm = arm.cpu_file(0..2, "cpu_capacity", 414).cpu_file(2..4, "cpu_capacity", 1024);
-    let big = arm.detect(None, None).unwrap().record();
+    let big = arm.detect(None, None).unwrap().description().clone();
     assert_eq!((big.core, big.core_type), (Some(2), Some(CoreType::Performance)));
     assert_eq!(big.cpu, "Arm implementer 0x41 part 0xd0b");
-    assert_eq!(arm.host(1).record().core_type, Some(CoreType::Efficiency));
+    assert_eq!(arm.host(1).description().core_type, Some(CoreType::Efficiency));
 
     let uniform = Fixture::usual().cpu_file(0..4, "cpu_capacity", 1024);
-    assert_eq!(uniform.host(1).record().core_type, None);
+    assert_eq!(uniform.host(1).description().core_type, None);
 }
 
 #[test]
@@ -80,8 +79,9 @@ fn a_slow_core_its_governor_and_remote_memory_are_warned_of() {
         .cpu_file(2..4, "node1/cpulist", "2-3")
         .file("/sys/devices/system/node/has_memory", "0-1")
         .file("/proc/self/status", "Mems_allowed_list:\t0");
-    assert_eq!(tree.host(1).warnings(), [""; 0]);
-    let [slow, governor, remote] = tree.host(2).warnings().try_into().unwrap();
+    assert_eq!(tree.host(1).warnings(), []);
+    let warnings = Vec::from_iter(tree.host(2).warnings().iter().map(ToString::to_string));
+    let [slow, governor, remote] = warnings.try_into().unwrap();
     assert!(slow.contains("efficiency core") && slow.contains("--core"));
     assert!(governor.contains("`powersave`") && governor.contains("cpupower -c 2"));
     assert!(remote.contains("node 1 but memory is bound to node 0"));
@@ -110,7 +110,10 @@ fn every_grantable_core_can_be_had_from_a_narrower_mask() {
     let last = *grantable.last().unwrap();
     let pin_to_last = || {
         let host = Host::detect(Some(last), Some(Bytes::mib(1)), None).unwrap();
-        (host.record(), host.run_pinned(|| (pin::current(), pin::pinned_to())).unwrap())
+        (
+            host.description().clone(),
+            host.run_pinned(|| (pin::current(), pin::pinned_to())).unwrap(),
+        )
     };
     let (record, place) = pin::run_on(grantable[0], pin_to_last).unwrap();
     assert_eq!(place, (Some(last), Some(last)));

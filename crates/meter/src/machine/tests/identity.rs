@@ -1,9 +1,8 @@
 //! Which CPU a core is.
 
-use crate::machine::cpu::{CpuId, Identity};
+use crate::machine::cpu::{CoreType, CpuId, Identity};
 use crate::machine::cpuid;
 use crate::machine::fixture::Fixture;
-use cacheline_record::CoreType;
 
 /// A core with these leaves, which like Intel's answers for a leaf past its last with junk.
 fn x86(vendor: &[u8; 12], leaves: &[(u32, [u32; 4])]) -> Identity {
@@ -39,9 +38,9 @@ fn cpuid_gives_the_family_and_model_as_the_kernel_counts_them() {
 #[test]
 fn cpuid_tells_the_cores_of_a_hybrid_apart_without_a_pmu() {
     let tree = Fixture::usual().cpuid(|cpu| Some(alder_lake(if cpu < 3 { 0x20 } else { 0x40 }, 0)));
-    let chosen = tree.detect(None, None).unwrap().record();
+    let chosen = tree.detect(None, None).unwrap().description().clone();
     assert_eq!((chosen.core, chosen.core_type), (Some(3), Some(CoreType::Performance)));
-    assert_eq!(tree.host(1).record().core_type, Some(CoreType::Efficiency));
+    assert_eq!(tree.host(1).description().core_type, Some(CoreType::Efficiency));
 
     let guest = alder_lake(0x20, 1 << 31);
     assert_eq!((guest.virtualised, guest.core_type), (Some(true), None));
@@ -70,7 +69,7 @@ fn a_cores_own_word_outranks_cpuinfo() {
 
     let arm = Fixture::usual().arm(0x41, |_| 0xd05);
     let arm = arm.cpu_file(1..2, "regs/identification/midr_el1", "0x00000000413fd0c1");
-    assert_eq!(arm.host(1).record().cpu, "Arm Neoverse N1");
+    assert_eq!(arm.host(1).description().cpu, "Arm Neoverse N1");
 }
 
 #[test]
@@ -80,7 +79,7 @@ fn a_renumbered_cpuinfo_counts_only_if_all_its_cpus_are_alike() {
     let listing = |parts: [&str; 2]| {
         Fixture::usual().file("/proc/cpuinfo", paragraph(0, parts[0]) + &paragraph(1, parts[1]))
     };
-    assert_eq!(listing(["0xd40", "0xd40"]).host(3).record().cpu, "Arm Neoverse V1");
+    assert_eq!(listing(["0xd40", "0xd40"]).host(3).description().cpu, "Arm Neoverse V1");
     assert_eq!(listing(["0xd05", "0xd0b"]).host(1).cpu_id(), None);
     let two_offline = listing(["0xd05", "0xd0b"]).cpu_file(2..4, "online", 0);
     assert_eq!(two_offline.host(1).cpu_id(), Some(CpuId::Arm { implementer: 0x41, part: 0xd0b }));
@@ -100,8 +99,9 @@ fn other_architectures_are_named() {
             "IBM Z machine 8561",
         ),
     ] {
-        let record = Fixture::usual().file("/proc/cpuinfo", cpuinfo).host(0).record();
-        assert_eq!((record.cpu.as_str(), record.cpu_id, record.virtualised), (name, None, None));
+        let host = Fixture::usual().file("/proc/cpuinfo", cpuinfo).host(0);
+        let found = host.description();
+        assert_eq!((found.cpu.as_str(), found.cpu_id, found.virtualised), (name, None, None));
     }
 }
 
@@ -109,6 +109,6 @@ fn other_architectures_are_named() {
 fn the_kernel_version_does_not_name_its_builder() {
     for release in ["6.8.12-alice-laptop", "6.8.12+alice", "6.8.12.alice", "6.8.12"] {
         let tree = Fixture::usual().file("/proc/sys/kernel/osrelease", release);
-        assert_eq!(tree.host(0).record().kernel, "6.8.12");
+        assert_eq!(tree.host(0).description().kernel, "6.8.12");
     }
 }

@@ -1,10 +1,9 @@
 //! Huge pages: the settings, and the share granted.
 
 use crate::machine::fixture::Fixture;
-use crate::machine::{memory, pages, smaps};
+use crate::machine::{HugePageMode, memory, pages, smaps};
 use cacheline_base::terms::{Array, Pages};
 use cacheline_base::{Region, Span};
-use cacheline_record::HugePageMode;
 
 fn set(tree: Fixture, file: &str, text: &str) -> Fixture {
     tree.file(&format!("/sys/kernel/mm/transparent_hugepage/{file}"), text)
