@@ -2,9 +2,6 @@
 
 use std::fmt;
 
-use super::system::System;
-use super::{cpuinfo, topology};
-
 /// A core design, by the numbers that its vendor gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CpuId {
@@ -15,7 +12,7 @@ pub enum CpuId {
 
 impl CpuId {
     /// Other vendors, Hygon among them, get none: nothing says that they share these two's events.
-    pub fn x86(vendor: &str, family: u32, model: u32) -> Option<Self> {
+    pub(super) fn x86(vendor: &str, family: u32, model: u32) -> Option<Self> {
         match vendor {
             "GenuineIntel" => Some(Self::Intel { family, model }),
             "AuthenticAMD" => Some(Self::Amd { family, model }),
@@ -23,7 +20,8 @@ impl CpuId {
         }
     }
 
-    fn arm(midr: u64) -> Self {
+    /// The design that an Arm core names in its MIDR register.
+    pub(super) fn arm(midr: u64) -> Self {
         Self::Arm { implementer: (midr >> 24 & 0xff) as u32, part: (midr >> 4 & 0xfff) as u32 }
     }
 }
@@ -65,14 +63,6 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// The identity of a core that has no CPUID instruction to ask.
-    pub fn from_files(system: &System, cpu: usize) -> Self {
-        match topology::midr(system, cpu) {
-            Some(midr) => Self { id: Some(CpuId::arm(midr)), ..Self::default() },
-            None => cpuinfo::identity(system, cpu),
-        }
-    }
-
     /// The name that people know the CPU by. Arm cores give only numbers.
     pub fn name(&self) -> String {
         let name = match self.id {

@@ -6,6 +6,14 @@ use super::cpu::{CpuId, Identity};
 use super::system::System;
 use super::topology;
 
+/// The identity of a core that has no CPUID instruction to ask. Its own register outranks the file.
+pub fn identity_from_files(system: &System, cpu: usize) -> Identity {
+    match topology::midr(system, cpu) {
+        Some(midr) => Identity { id: Some(CpuId::arm(midr)), ..Identity::default() },
+        None => identity(system, cpu),
+    }
+}
+
 /// The identity of `cpu`, which is empty unless the file settles it.
 pub fn identity(system: &System, cpu: usize) -> Identity {
     let text = system.text("/proc/cpuinfo").unwrap_or_default();

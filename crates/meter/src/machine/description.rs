@@ -2,6 +2,7 @@
 
 use super::cores::{self, Cores, RealCores};
 use super::cpu::{CoreType, CpuId, Identity};
+use super::cpuinfo;
 use super::pages::{self, HugePageMode};
 use super::system::System;
 use super::topology::{self, Caches};
@@ -62,7 +63,7 @@ pub fn describe(label: Option<String>) -> Description {
     let inherited = RealCores.inherited().unwrap_or_default();
     let core = cores::default_core(&system, &RealCores, &inherited).unwrap_or(0);
     let stated = RealCores.visit(core).ok().flatten();
-    let identity = stated.unwrap_or_else(|| Identity::from_files(&system, core));
+    let identity = stated.unwrap_or_else(|| cpuinfo::identity_from_files(&system, core));
     Description::of(&system, core, &identity, label)
 }
 

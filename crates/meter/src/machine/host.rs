@@ -3,13 +3,13 @@
 use std::io;
 
 use super::cores::{self, Cores, RealCores};
-use super::cpu::{CpuId, Identity};
+use super::cpu::CpuId;
 use super::description::Description;
 use super::pmu::Pmu;
 use super::system::{System, format_list, parse_list};
 use super::topology::Caches;
 use super::warning::Warning;
-use super::{numa, pages, pin};
+use super::{cpuinfo, numa, pages, pin};
 use cacheline_base::terms::Bytes;
 
 /// Why nothing can be measured here.
@@ -80,7 +80,7 @@ impl Host {
         let core = core.or_else(|| cores::default_core(&system, cores, &inherited));
         let core = core.ok_or(MachineError::NoCores)?;
         let identity = match cores.visit(core) {
-            Ok(stated) => stated.unwrap_or_else(|| Identity::from_files(&system, core)),
+            Ok(stated) => stated.unwrap_or_else(|| cpuinfo::identity_from_files(&system, core)),
             Err(cause) => {
                 return Err(match cores.grantable() {
                     Ok(allowed) if !allowed.contains(&core) => {

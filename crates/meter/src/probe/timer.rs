@@ -109,7 +109,7 @@ mod arch {
     pub fn drain() {
         // SAFETY: as above.
         unsafe { _mm_mfence() };
-        super::fence();
+        cacheline_base::fence();
     }
 
     /// The timer's reading.
