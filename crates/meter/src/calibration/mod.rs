@@ -11,10 +11,11 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 pub use self::found::{Calibration, CurvePoint, Drift, Level, SharedCache, Translation};
+use crate::lines::touched_region;
 use crate::machine::memory::huge_page_share;
 use crate::machine::{Cache, Caches};
 use crate::operations::Operations;
-use crate::probe::{Probe, ProbePart, ProbeProof, RandomLines, self_check, touched_region};
+use crate::probe::{Probe, ProbePart, ProbeProof, RandomLines, self_check};
 use cacheline_base::Region;
 use cacheline_base::stats;
 use cacheline_base::terms::{Array, Bytes, Mode, Pages};

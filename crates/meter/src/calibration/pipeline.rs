@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use crate::probe::{flush_all, scatter};
+use crate::lines::{chain, flush_all, scatter};
 use cacheline_base::prefetch;
 use cacheline_base::stats;
 use cacheline_base::terms::{Bytes, Pages};
@@ -196,9 +196,8 @@ fn mixed(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
 
 /// Each aligned run of `LINES` lines waits for all of the one before.
 fn chasing<const LINES: usize>(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
-    let zero = black_box(0);
-    all.fold(0, |bytes, number| {
-        let start = line(memory, LINES * line_bytes, number) + (bytes & zero);
+    let starts = all.map(|number| line(memory, LINES * line_bytes, number));
+    chain(starts, |start| {
         let run = (0..LINES).filter_map(|index| memory.get(start + index * line_bytes));
         run.map(|&byte| usize::from(byte)).sum()
     })

@@ -9,7 +9,8 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::window::Window;
-use crate::probe::timer;
+use crate::lines::flush_all;
+use crate::timer;
 use cacheline_base::terms::Pages;
 use cacheline_base::{Region, prefetch};
 
@@ -114,13 +115,10 @@ fn next(memory: &[u8], offset: u32) -> u32 {
 }
 
 fn flush(memory: &[u8], order: &[u32]) {
-    for &offset in order {
-        // SAFETY: the address is that of a borrowed byte.
-        unsafe { timer::flush(std::ptr::from_ref(&memory[offset as usize]).expose_provenance()) };
-    }
-    timer::drain();
+    flush_all(order.iter().map(|&offset| &memory[offset as usize]));
 }
 
+/// Each line holds the offset of the next, so no read of `order` adds to the counts.
 fn chase(memory: &[u8], order: &[u32]) -> usize {
     black_box((0..order.len()).fold(order[0], |offset, _| next(memory, offset)));
     order.len()

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use rand::RngExt;
 
 use super::estimate::{References, bounded, over_rounds};
-use super::timer;
 use super::{Probe, ROUNDS, repeat_for};
 use crate::operations::Operations;
+use crate::timer;
 use cacheline_base::Span;
 use cacheline_base::footprint::Footprint;
 use cacheline_base::stats::Estimate;
@@ -127,8 +127,7 @@ impl Probe {
     /// The lines must be in readable pages.
     pub(super) unsafe fn flush(&self, lines: impl Iterator<Item = usize>) {
         // SAFETY: the caller's promise.
-        lines.for_each(|line| unsafe { timer::flush(line * self.line_bytes) });
-        timer::drain();
+        unsafe { timer::flush(lines.map(|line| line * self.line_bytes)) }
     }
 }
 

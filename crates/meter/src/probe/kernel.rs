@@ -1,35 +1,15 @@
 //! A workload with no table in it, whose lines and misses are known beforehand.
 
-use std::hint::black_box;
-use std::io;
 use std::ops::Range;
 
-use super::timer::{self, PAGE};
+use crate::lines::{chain, flush_all, scatter};
 use crate::operations::Operations;
 use cacheline_base::footprint::{Footprint, Touch};
-use cacheline_base::terms::{Array, Mode, Pages};
-use cacheline_base::{Region, Span, prefetch};
+use cacheline_base::terms::{Array, Mode};
+use cacheline_base::{Span, prefetch};
 
 /// How many reads ahead the batched mode prefetches.
 const LOOKAHEAD: u64 = 64;
-
-/// Memory with a frame of its own behind every page, and a zero at the start of every line.
-pub fn touched_region(len: usize, pages: Pages) -> io::Result<Region> {
-    let mut region = Region::new(len, pages)?;
-    // A host may merge pages that are equal.
-    for (number, page) in region.chunks_exact_mut(PAGE).enumerate() {
-        page[8..16].copy_from_slice(&(number as u64 + 1).to_le_bytes());
-    }
-    Ok(region)
-}
-
-/// The `number`th of an endless series of random places under `places`.
-#[inline(always)]
-pub fn scatter(number: u64, places: usize) -> usize {
-    let product = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let mixed = (product ^ product >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-    ((u128::from(mixed) * places as u128) >> 64) as usize
-}
 
 /// Reads random lines of a `touched_region`.
 pub struct RandomLines<'a> {
@@ -96,10 +76,9 @@ unsafe impl Operations for RandomLines<'_> {
         let reads = self.next_reads(operations);
         match self.mode {
             Mode::Dependent => {
-                // The mask is zero, but the CPU has to wait for the byte anyway.
-                let mask = black_box(0);
-                // SAFETY: nothing is added to the offset.
-                reads.fold(0, |byte, read| unsafe { self.read(self.offset(read) + (byte & mask)) });
+                let offsets = reads.map(|read| self.offset(read));
+                // SAFETY: `chain` passes on the offsets unchanged, and they are from `Self::offset`.
+                chain(offsets, |offset| unsafe { self.read(offset) });
             }
             Mode::Independent => reads.for_each(|read| {
                 // SAFETY: the offset is from `Self::offset`.
@@ -126,9 +105,7 @@ unsafe impl Operations for RandomLines<'_> {
             let offset = self.offset(read);
             let address = self.memory.as_ptr().expose_provenance() + offset;
             if self.flushing {
-                // SAFETY: the address is inside `memory`.
-                unsafe { timer::flush(address) };
-                timer::drain();
+                flush_all([&self.memory[offset]]);
             }
             before_touch(address..address + 1);
             // SAFETY: the offset is from `Self::offset`.

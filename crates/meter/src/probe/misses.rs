@@ -8,9 +8,9 @@ use itertools::Itertools;
 use rand::RngExt;
 
 use super::estimate::{Latencies, References, bounded, over_rounds};
-use super::timer::{self, PAGE};
 use super::{Probe, ROUNDS, repeat_for};
 use crate::operations::Operations;
+use crate::timer::{self, PAGE};
 use cacheline_base::Span;
 use cacheline_base::stats::Estimate;
 use cacheline_base::terms::Array;
@@ -252,7 +252,8 @@ fn summed(arrays: &[&Watched]) -> Misses {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::probe::{RandomLines, touched_region};
+    use crate::lines::touched_region;
+    use crate::probe::RandomLines;
     use cacheline_base::terms::{Mode, Pages};
 
     #[test]

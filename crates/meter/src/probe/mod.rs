@@ -10,7 +10,6 @@ mod misses;
 mod proof;
 mod stay;
 mod survey;
-pub mod timer;
 
 use std::io;
 use std::ops::{Range, RangeInclusive};
@@ -22,11 +21,12 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 pub use check::self_check;
 pub use estimate::LoadLatencies;
 use estimate::References;
-pub use kernel::{RandomLines, scatter, touched_region};
+pub use kernel::RandomLines;
 pub use misses::Misses;
 pub use proof::{ProbeCheck, ProbePart, ProbeProof};
-use timer::{PADDINGS, PAGE};
 
+use crate::lines::touched_region;
+use crate::timer::{self, PADDINGS, PAGE};
 use cacheline_base::Region;
 use cacheline_base::terms::Pages;
 
@@ -138,8 +138,7 @@ impl Probe {
             let address = first_page + self.random.random_range(0..(RIVALS + 1) * PAGE);
             // SAFETY: as above.
             unsafe {
-                timer::flush(address);
-                timer::drain();
+                timer::flush([address]);
                 references.memory.add(self.time(address));
             }
         }
@@ -158,13 +157,6 @@ impl Probe {
         self.padding = padding;
         limit
     }
-}
-
-/// Removes the lines of `bytes` from every cache.
-pub fn flush_all<'a>(bytes: impl Iterator<Item = &'a u8>) {
-    // SAFETY: a reference is in a readable page.
-    bytes.for_each(|byte| unsafe { timer::flush(std::ptr::from_ref(byte).expose_provenance()) });
-    timer::drain();
 }
 
 /// Calls `step` once, and then until `time` has passed.

@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 
+use super::Probe;
 use super::estimate::{Latencies, References, mean_stay};
-use super::{Probe, timer};
+use crate::lines::flush_all;
+use crate::timer;
 
 /// The lines watched are this many apart, so that timing one does not fetch another.
 const SPACING: usize = 8;
@@ -38,7 +40,7 @@ impl Probe {
         watched.shuffle(&mut self.random);
         // SAFETY: these are lines of `memory`.
         let read = |line| unsafe { timer::load(line) };
-        super::flush_all(memory.iter().step_by(self.line_bytes));
+        flush_all(memory.iter().step_by(self.line_bytes));
         (1..uses).for_each(|_| lines().for_each(read));
         let mut last_use = lines();
         last_use.by_ref().take(lines().len() / 4).for_each(read);

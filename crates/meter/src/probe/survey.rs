@@ -10,9 +10,9 @@ use rand::seq::SliceRandom;
 
 use super::estimate::{Latencies, References, bounded, lines_from_coverage, over_rounds};
 use super::fetched::REACH;
-use super::timer::{self, PAGE};
 use super::{Probe, ROUNDS, repeat_for};
 use crate::operations::Operations;
+use crate::timer::{self, PAGE};
 use cacheline_base::Span;
 use cacheline_base::stats::Estimate;
 use cacheline_base::terms::Array;

@@ -15,7 +15,7 @@ use itertools::Itertools;
 
 use self::reads::{Reads, Round};
 use crate::machine::Caches;
-use crate::probe::timer;
+use crate::timer;
 use cacheline_base::terms::Bytes;
 
 /// Reads that take less than this share of a flushed read's time contradict the stated size. The

@@ -4,8 +4,8 @@ use std::hint::black_box;
 use std::io;
 use std::time::Instant;
 
-use crate::probe::timer::PAGE;
-use crate::probe::{flush_all, scatter, touched_region};
+use crate::lines::{chain, flush_all, scatter, touched_region};
+use crate::timer::PAGE;
 use cacheline_base::Region;
 use cacheline_base::terms::{Bytes, Pages};
 
@@ -64,10 +64,9 @@ impl Reads {
             numbers.map(|number| scatter(number, lines) * self.line_bytes).collect();
         flush_all(offsets.iter().map(|&offset| &self.memory[flushed(offset)]));
 
-        // The mask is zero, but the CPU has to wait for each byte anyway.
-        let (memory, mask) = (&self.memory[..], black_box(0));
+        let memory = &self.memory[..];
         let began = Instant::now();
-        black_box(offsets.iter().fold(0, |byte, offset| memory[offset + usize::from(byte & mask)]));
+        black_box(chain(offsets.iter().copied(), |offset| memory[offset].into()));
         began.elapsed().as_nanos() as f64 / count as f64
     }
 }

@@ -1,4 +1,4 @@
-//! The instructions of the probe: time one load, flush a line, stop speculation.
+//! The instructions that the meters need: time one load, flush a line, stop speculation.
 
 /// Lines of one such block share a translation, whatever the page size.
 pub const PAGE: usize = 4096;
@@ -28,8 +28,19 @@ pub unsafe fn time_load(address: usize, padding: usize) -> u32 {
     unsafe { PADDED[padding](address) }
 }
 
-pub use arch::{drain, flush, load, ticks};
+pub use arch::{load, ticks};
 pub use cacheline_base::fence;
+
+/// Removes the lines at `addresses` from every cache, and waits until they have gone.
+///
+/// # Safety
+/// The addresses must be in readable pages.
+#[inline(always)]
+pub unsafe fn flush(addresses: impl IntoIterator<Item = usize>) {
+    // SAFETY: the caller's promise.
+    addresses.into_iter().for_each(|address| unsafe { arch::flush(address) });
+    arch::drain();
+}
 
 /// Spends about `cycles` without touching memory.
 #[inline(always)]
