@@ -1,6 +1,7 @@
 //! Kernels that show how the core runs code like a lookup's: a missed load among plain work.
 
 use std::hint::black_box;
+use std::ops::Range;
 use std::time::Instant;
 
 use crate::lines::{chain, flush_all, scatter};
@@ -25,10 +26,13 @@ const RUN: usize = 4;
 /// How many lines ahead the prefetching kernels are.
 const LINES_AHEAD: usize = 64;
 
-/// A kernel, the lines that each of its operations reads, and how many operations are timed.
-type Trial = (Kernel, usize, u64);
+/// Performs the operations with these numbers, on memory that has lines of this size.
+type Kernel = fn(&[u8], usize, Range<u64>) -> usize;
 
-const MISSING: [Trial; 7] = [
+/// A kernel, the lines that each of its operations reads, and how many operations are timed.
+type Timing = (Kernel, usize, u64);
+
+const MISSING: [Timing; 7] = [
     (chasing::<1>, 1, 1024),
     (chasing::<RUN>, RUN, 512),
     (mixed, 1, 2048),
@@ -38,7 +42,7 @@ const MISSING: [Trial; 7] = [
     (runs::<RUN>, RUN, 2048),
 ];
 
-const CACHED: [Trial; 4] = [
+const CACHED: [Timing; 4] = [
     (mixed, 1, 4096),
     (overlapping::<FREE_ROUNDS, 0, false>, 1, 4096),
     (overlapping::<FREE_ROUNDS, 0, true>, 1, 4096),
@@ -78,7 +82,7 @@ pub struct Pipeline {
 /// `turn` has other lines.
 pub fn measure(memory: &[u8], pages: Pages, line_bytes: usize, turn: u64) -> Pipeline {
     let mut next = turn << 16;
-    let mut number = |(kernel, lines, count): Trial| {
+    let mut number = |(kernel, lines, count): Timing| {
         next += count;
         (kernel, lines, next - count..next)
     };
@@ -89,7 +93,7 @@ pub fn measure(memory: &[u8], pages: Pages, line_bytes: usize, turn: u64) -> Pip
         let offsets = starts.flat_map(|start| (0..lines).map(move |at| start + at * line_bytes));
         flush_all(offsets.filter_map(|offset| memory.get(offset)));
     }
-    let time = |memory: &[u8], (kernel, _, operations): (Kernel, usize, Operations)| {
+    let time = |memory: &[u8], (kernel, _, operations): (Kernel, usize, Range<u64>)| {
         let (count, began) = (operations.end - operations.start, Instant::now());
         black_box(kernel(memory, line_bytes, operations));
         began.elapsed().as_nanos() as f64 / count as f64
@@ -102,8 +106,8 @@ pub fn measure(memory: &[u8], pages: Pages, line_bytes: usize, turn: u64) -> Pip
         independent_ns,
         prefetched_ns,
         in_runs,
-    ] = missing.map(|trial| time(memory, trial));
-    let [usual, busy, branching, chained] = cached.map(|trial| time(&memory[..4096], trial));
+    ] = missing.map(|timing| time(memory, timing));
+    let [usual, busy, branching, chained] = cached.map(|timing| time(&memory[..4096], timing));
     // A load can start with only a part of its operation's instructions in the core.
     let held = |each: usize, ns: f64| each as f64 * (dependent_ns / ns - 0.5).max(0.5);
     let instructions = LOOP_INSTRUCTIONS + FREE_ROUNDS * CHAINS;
@@ -143,9 +147,6 @@ pub fn typical(turns: &[Pipeline]) -> Option<Pipeline> {
     })
 }
 
-type Operations = std::ops::Range<u64>;
-type Kernel = fn(&[u8], usize, Operations) -> usize;
-
 /// One instruction that the compiler can neither fold nor remove.
 #[inline(always)]
 fn work(value: usize) -> usize {
@@ -167,7 +168,7 @@ fn line(memory: &[u8], line_bytes: usize, number: u64) -> usize {
 fn overlapping<const FREE: usize, const WAITING: usize, const BRANCHING: bool>(
     memory: &[u8],
     line_bytes: usize,
-    all: Operations,
+    all: Range<u64>,
 ) -> usize {
     all.fold(0, |sum, number| {
         let mut chains = [number as usize; CHAINS];
@@ -182,7 +183,7 @@ fn overlapping<const FREE: usize, const WAITING: usize, const BRANCHING: bool>(
 
 /// Independent loads among instructions of which half write no register, as a lookup's compares and
 /// branches do not. With work alone the core would run out of registers sooner than in a lookup.
-fn mixed(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
+fn mixed(memory: &[u8], line_bytes: usize, all: Range<u64>) -> usize {
     all.fold(0, |sum, number| {
         let mut chains = [number as usize; CHAINS / 2];
         for _ in 0..FREE_ROUNDS {
@@ -195,7 +196,7 @@ fn mixed(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
 }
 
 /// Each aligned run of `LINES` lines waits for all of the one before.
-fn chasing<const LINES: usize>(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
+fn chasing<const LINES: usize>(memory: &[u8], line_bytes: usize, all: Range<u64>) -> usize {
     let starts = all.map(|number| line(memory, LINES * line_bytes, number));
     chain(starts, |start| {
         let run = (0..LINES).filter_map(|index| memory.get(start + index * line_bytes));
@@ -204,12 +205,12 @@ fn chasing<const LINES: usize>(memory: &[u8], line_bytes: usize, all: Operations
 }
 
 /// Each instruction waits for the one before.
-fn waiting(_: &[u8], _: usize, all: Operations) -> usize {
+fn waiting(_: &[u8], _: usize, all: Range<u64>) -> usize {
     all.fold(1, |value, _| (0..FREE_ROUNDS * CHAINS).fold(value, |value, _| work(value)))
 }
 
 /// Prefetches and later reads aligned runs of `LINES` lines.
-fn runs<const LINES: usize>(memory: &[u8], line_bytes: usize, all: Operations) -> usize {
+fn runs<const LINES: usize>(memory: &[u8], line_bytes: usize, all: Range<u64>) -> usize {
     let mut ahead = [0; LINES_AHEAD];
     let mut sum = 0;
     for number in all {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::cause::{Cause, CounterCheck};
 use super::events::{Event, Quantity};
-use super::kernels::Kernel;
+use super::kernels::KnownAnswer;
 
 /// One line a step. Page walks and neighbouring lines add up to three more of any cause.
 const ONE_FILL: RangeInclusive<f64> = 0.7..=4.0;
@@ -13,8 +13,8 @@ const ONE_DEMAND_MISS: RangeInclusive<f64> = 0.7..=1.5;
 const NONE: RangeInclusive<f64> = 0.0..=0.25;
 
 /// The counts for each step that an event must give to stand for `quantity`.
-pub fn expectations(quantity: Quantity, event: &Event) -> Vec<(Kernel, RangeInclusive<f64>)> {
-    use Kernel::*;
+pub fn expectations(quantity: Quantity, event: &Event) -> Vec<(KnownAnswer, RangeInclusive<f64>)> {
+    use KnownAnswer::*;
     let hit =
         if matches!(quantity, Quantity::L1Misses | Quantity::L1DemandMisses) { Hot } else { Warm };
     match quantity {

@@ -117,7 +117,7 @@ const GENERIC_DTLB: Event = Event::new(
 );
 
 /// The events of one core design that differ between designs.
-struct Design {
+struct CoreEvents {
     l1: Option<Event>,
     l1_demand: Option<Event>,
     llc: Option<Event>,
@@ -126,7 +126,7 @@ struct Design {
 }
 
 /// Off x86, the generic TLB event counts first-level refills and not walks.
-const UNKNOWN: Design = Design {
+const UNKNOWN: CoreEvents = CoreEvents {
     l1: Some(GENERIC_L1),
     l1_demand: Some(GENERIC_L1),
     llc: Some(GENERIC_LLC),
@@ -135,7 +135,7 @@ const UNKNOWN: Design = Design {
 };
 
 /// `cache-misses` is the last level only on Intel: it is L2 on AMD, and L1 on Arm.
-const INTEL: Design = Design {
+const INTEL: CoreEvents = CoreEvents {
     llc: Some(Event::new(
         "LONGEST_LAT_CACHE.MISS",
         Code::Generic(TYPE_HARDWARE, 3),
@@ -148,7 +148,7 @@ const INTEL: Design = Design {
 const RETIRED_L1_MISS: &str = "retired loads that missed L1D, without those to a line in flight";
 const INTEL_WALKS: &str = "finished page walks for loads";
 
-const SKYLAKE: Design = Design {
+const SKYLAKE: CoreEvents = CoreEvents {
     l1: Some(Event::raw("L1D.REPLACEMENT", &[0x0151], "L1D line fills of any cause")),
     l1_demand: Some(Event::raw("MEM_LOAD_RETIRED.L1_MISS", &[0x08d1], RETIRED_L1_MISS)),
     llc_demand: Some(Event::raw(
@@ -160,12 +160,12 @@ const SKYLAKE: Design = Design {
     ..INTEL
 };
 
-const GOLDEN_COVE: Design = Design {
+const GOLDEN_COVE: CoreEvents = CoreEvents {
     dtlb: Some(Event::raw("DTLB_LOAD_MISSES.WALK_COMPLETED", &[0x0e12], INTEL_WALKS)),
     ..SKYLAKE
 };
 
-const GRACEMONT: Design = Design {
+const GRACEMONT: CoreEvents = CoreEvents {
     l1: None,
     l1_demand: Some(Event::raw(
         "MEM_LOAD_UOPS_RETIRED.L1_MISS",
@@ -180,7 +180,7 @@ const GRACEMONT: Design = Design {
     ..SKYLAKE
 };
 
-const AMD: Design = Design { dtlb: Some(GENERIC_DTLB), ..UNKNOWN };
+const AMD: CoreEvents = CoreEvents { dtlb: Some(GENERIC_DTLB), ..UNKNOWN };
 
 const ALL_FILLS: &str = "L1D fills for loads, stores, and software and hardware prefetches";
 const DEMAND_FILLS: &str = "L1D fills for demand loads and stores, speculative ones included";
@@ -189,7 +189,7 @@ const DEMAND_DRAM_FILLS: &str = "L1D fills from DRAM for demand loads and stores
 const DRAM_FILLS: &str = "L1D fills from DRAM, plus L2 prefetches that missed L3; \
                           a load that overtakes its line's prefetch may count twice";
 
-const ZEN2: Design = Design {
+const ZEN2: CoreEvents = CoreEvents {
     l1: Some(Event::raw(
         "ls_refills_from_sys + ls_sw_pf_dc_fill + ls_hw_pf_dc_fill",
         &[0x5b43, 0x5b59, 0x5b5a],
@@ -207,7 +207,7 @@ const ZEN2: Design = Design {
 };
 
 /// The top three bits of event 0x72's mask are L1 prefetches, which event 0x44 has counted.
-const ZEN3: Design = Design {
+const ZEN3: CoreEvents = CoreEvents {
     l1: Some(Event::raw("ls_any_fills_from_sys.all", &[0xff44], ALL_FILLS)),
     l1_demand: Some(Event::raw("ls_dmnd_fills_from_sys.all", &[0x5f43], DEMAND_FILLS)),
     llc: Some(Event::raw(
@@ -219,12 +219,12 @@ const ZEN3: Design = Design {
     ..ZEN2
 };
 
-const ZEN4: Design = Design {
+const ZEN4: CoreEvents = CoreEvents {
     l1_demand: Some(Event::raw("ls_dmnd_fills_from_sys.all", &[0xff43], DEMAND_FILLS)),
     ..ZEN3
 };
 
-const ZEN5: Design = Design {
+const ZEN5: CoreEvents = CoreEvents {
     llc: Some(Event::raw("l2_fill_rsp_src.dram", &[0x1_0000_4865], "L2 fills from DRAM")),
     ..ZEN4
 };
@@ -239,7 +239,7 @@ const ARM_LLC: Event = Event::raw(
 .varying();
 
 /// The architecture fixes these codes for every core with a standard PMU.
-const ARM: Design = Design {
+const ARM: CoreEvents = CoreEvents {
     l1: Some(ARM_L1),
     l1_demand: Some(ARM_L1),
     llc: Some(ARM_LLC),
@@ -249,12 +249,12 @@ const ARM: Design = Design {
 
 const LOAD_REFILLS: Event = Event::raw("L1D_CACHE_REFILL_RD", &[0x42], "L1D refills for loads");
 
-const NEOVERSE: Design = Design { l1_demand: Some(LOAD_REFILLS.varying()), ..ARM };
+const NEOVERSE: CoreEvents = CoreEvents { l1_demand: Some(LOAD_REFILLS.varying()), ..ARM };
 
 /// N1 and V1 leave every prefetch out of their L1D refills.
-const FIRST_NEOVERSE: Design = Design { l1: None, l1_demand: Some(LOAD_REFILLS), ..ARM };
+const FIRST_NEOVERSE: CoreEvents = CoreEvents { l1: None, l1_demand: Some(LOAD_REFILLS), ..ARM };
 
-fn design(cpu: Option<CpuId>, pmu: Option<&Pmu>) -> Design {
+fn design(cpu: Option<CpuId>, pmu: Option<&Pmu>) -> CoreEvents {
     let pmu_name = pmu.map_or("", |pmu| &pmu.name);
     match cpu {
         Some(CpuId::Intel { family: 6, model }) => match (model, pmu_name) {

@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::window::Window;
+use super::window::CountingWindow;
 use crate::lines::flush_all;
 use crate::timer;
 use cacheline_base::terms::Pages;
@@ -24,9 +24,9 @@ const PAGE_STRIDE: usize = 8;
 /// Few enough prefetches that no core runs out of fill buffers and drops one.
 const BATCH: usize = 4;
 
-/// A known-answer kernel, shown as what one of its steps is.
+/// A kernel whose counts are known beforehand, shown as what one of its steps is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum Kernel {
+pub enum KnownAnswer {
     #[strum(to_string = "read of a flushed line")]
     Cold,
     #[strum(to_string = "prefetch and later read of a flushed line")]
@@ -44,7 +44,7 @@ pub enum Kernel {
 }
 
 /// The memory that the kernels read: about 18 MiB.
-pub struct Kernels {
+pub struct KnownAnswers {
     lines: Region,
     /// The lines' offsets, shuffled. Each line holds the offset of the next.
     order: Vec<u32>,
@@ -53,7 +53,7 @@ pub struct Kernels {
     random: Xoshiro256PlusPlus,
 }
 
-impl Kernels {
+impl KnownAnswers {
     pub fn new() -> io::Result<Self> {
         if !timer::SUPPORTED {
             return Err(io::Error::other("the kernels are written for x86-64 and AArch64"));
@@ -70,28 +70,28 @@ impl Kernels {
     }
 
     /// Counts `kernel` in `window`, and returns its steps.
-    pub fn run(&mut self, kernel: Kernel, window: &mut Window) -> u64 {
+    pub fn run(&mut self, kernel: KnownAnswer, window: &mut CountingWindow) -> u64 {
         let (lines, order) = (&*self.lines, &self.order);
         let steps = match kernel {
-            Kernel::Cold => {
+            KnownAnswer::Cold => {
                 flush(lines, order);
                 window.count(|| chase(lines, order))
             }
-            Kernel::Prefetched => {
+            KnownAnswer::Prefetched => {
                 flush(lines, order);
                 window.count(|| prefetch_then_read(lines, order))
             }
-            Kernel::Warm => {
+            KnownAnswer::Warm => {
                 chase(lines, order);
                 window.count(|| chase(lines, order))
             }
-            Kernel::Hot => window.count(|| reread(lines, order[0])),
-            Kernel::Untranslated => {
+            KnownAnswer::Hot => window.count(|| reread(lines, order[0])),
+            KnownAnswer::Untranslated => {
                 forget_translations(&mut self.pages);
                 window.count(|| chase(&self.pages, &self.page_order))
             }
-            Kernel::Loop => window.count(|| spin(500_000)),
-            Kernel::CoinToss => window.count(|| toss(&mut self.random, 50_000)),
+            KnownAnswer::Loop => window.count(|| tight_loop(500_000)),
+            KnownAnswer::CoinToss => window.count(|| toss(&mut self.random, 50_000)),
         };
         steps as u64
     }
@@ -135,7 +135,7 @@ fn prefetch_then_read(memory: &[u8], order: &[u32]) -> usize {
     for batch in order.chunks(BATCH) {
         batch.iter().for_each(|&offset| prefetch(&memory[offset as usize]));
         // Long enough for the lines to arrive, and for no load to run ahead of the wait.
-        spin(4000);
+        tight_loop(4000);
         black_box(batch.iter().fold(0, |sum, &offset| sum ^ next(memory, offset)));
     }
     order.len()
@@ -151,7 +151,7 @@ fn forget_translations(pages: &mut MmapMut) {
 }
 
 /// Returns the instructions executed, which only assembly can fix.
-fn spin(iterations: usize) -> usize {
+fn tight_loop(iterations: usize) -> usize {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: the loop touches one register and the flags.
     unsafe {

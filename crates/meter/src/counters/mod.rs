@@ -18,9 +18,9 @@ use itertools::Itertools;
 pub use self::cause::CounterCheck;
 use self::cause::{Access, Cause};
 pub use self::events::{Event, Quantity, Selector};
-use self::kernels::{Kernel, Kernels};
+use self::kernels::{KnownAnswer, KnownAnswers};
 use self::passes::Bank;
-pub use self::window::Window;
+pub use self::window::CountingWindow;
 use crate::machine::Host;
 use cacheline_base::stats::Estimate;
 
@@ -61,12 +61,12 @@ impl Counters {
     /// Chooses and checks the events. Call it, and [`Self::measure`], on the pinned thread.
     pub fn open(host: &Host) -> Self {
         Self::open_checked_by(host, || {
-            let mut kernels = Kernels::new()?;
-            Ok(move |kernel, window: &mut Window| kernels.run(kernel, window))
+            let mut kernels = KnownAnswers::new()?;
+            Ok(move |kernel, window: &mut CountingWindow| kernels.run(kernel, window))
         })
     }
 
-    fn open_checked_by<Run: FnMut(Kernel, &mut Window) -> u64>(
+    fn open_checked_by<Run: FnMut(KnownAnswer, &mut CountingWindow) -> u64>(
         host: &Host,
         prepare: impl FnOnce() -> io::Result<Run>,
     ) -> Self {
@@ -121,7 +121,7 @@ impl Counters {
 
     /// Checks each event while the rest of its pass is counting too, as it will be when it
     /// measures: some virtual PMUs have fewer working counters than they admit to.
-    fn check(&mut self, run: &mut impl FnMut(Kernel, &mut Window) -> u64) {
+    fn check(&mut self, run: &mut impl FnMut(KnownAnswer, &mut CountingWindow) -> u64) {
         for pass in self.passes.clone() {
             for (position, &index) in pass.iter().enumerate() {
                 let EventChoice { quantity, event: Some(event), .. } = self.choices[index] else {
@@ -176,7 +176,7 @@ impl Counters {
 
     /// Counts every quantity. `work` prepares, counts inside the window and returns the operations
     /// that it did there. It is called five times for each pass, and so never if no event is usable.
-    pub fn measure(&mut self, work: &mut dyn FnMut(&mut Window) -> u64) -> Counts {
+    pub fn measure(&mut self, work: &mut dyn FnMut(&mut CountingWindow) -> u64) -> Counts {
         let unusable = |choice: &EventChoice| Some((choice.quantity, Err(choice.unusable()?)));
         let mut counts: Counts = self.choices.iter().filter_map(unusable).collect();
         for pass in &self.passes {

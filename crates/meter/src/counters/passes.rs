@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::cause::{Access, Cause};
 use super::events::Selector;
-use super::window::{Counter, Window};
+use super::window::{Counter, CountingWindow};
 use cacheline_base::stats::{self, Estimate};
 
 /// No core in use has fewer, and a hypervisor that offers more may multiplex them unseen.
@@ -14,7 +14,7 @@ const MOST_COUNTERS: usize = 4;
 pub const REPEATS: usize = 5;
 
 /// Work that prepares, counts inside the window, and returns the operations that it did there.
-pub type Work<'a> = dyn FnMut(&mut Window) -> u64 + 'a;
+pub type Work<'a> = dyn FnMut(&mut CountingWindow) -> u64 + 'a;
 
 /// The PMU of the pinned core, as far as this process may use it.
 pub struct Bank {
@@ -23,11 +23,13 @@ pub struct Bank {
 }
 
 impl Bank {
-    fn open(&self, events: &[&[Selector]]) -> Window {
+    fn open(&self, events: &[&[Selector]]) -> CountingWindow {
         let open = |&selector| {
             Counter::open(selector, self.core).map_err(|error| self.access.explain(&error))
         };
-        Window::new(events.iter().map(|selectors| selectors.iter().map(open).collect()).collect())
+        CountingWindow::new(
+            events.iter().map(|selectors| selectors.iter().map(open).collect()).collect(),
+        )
     }
 
     /// Whether `events` all open and get counters at once. How many counters there are, and which

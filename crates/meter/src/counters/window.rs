@@ -69,13 +69,13 @@ impl Counter {
     }
 }
 
-/// The counters of one pass. Only work done inside [`Window::count`] adds to them.
-pub struct Window {
+/// The counters of one pass. Only work done inside [`CountingWindow::count`] adds to them.
+pub struct CountingWindow {
     /// For each event, the counters whose sum it is.
     events: Vec<Result<Vec<Counter>, Cause>>,
 }
 
-impl Window {
+impl CountingWindow {
     pub(super) fn new(events: Vec<Result<Vec<Counter>, Cause>>) -> Self {
         Self { events }
     }

@@ -13,7 +13,7 @@ use std::{fmt, io};
 
 use itertools::Itertools;
 
-use self::reads::{Reads, Round};
+use self::reads::{ReadTimes, Reads};
 use crate::machine::Caches;
 use crate::timer;
 use cacheline_base::terms::Bytes;
@@ -38,7 +38,7 @@ pub struct Contradiction {
     stated: Bytes,
     is_from_flag: bool,
     footprint: Bytes,
-    latencies: Latencies,
+    times: ReadTimes,
     /// A size that was measured to be out of cache.
     suggested: Option<Bytes>,
 }
@@ -51,7 +51,7 @@ impl fmt::Display for Contradiction {
             "the last-level cache is larger than the {} that {source}: a random read of {} takes \
              {:.1} ns and one from memory {:.0} ns, so tables meant to be out of cache would be in it. \
              Give the size from the CPU's data sheet with --llc",
-            self.stated, self.footprint, self.latencies.warm_ns, self.latencies.flushed_ns,
+            self.stated, self.footprint, self.times.warm_ns, self.times.flushed_ns,
         )?;
         self.suggested.map_or(Ok(()), |size| {
             write!(formatter, ", or use --llc {}MiB, which was measured to be enough", size.0 >> 20)
@@ -61,19 +61,11 @@ impl fmt::Display for Contradiction {
 
 impl std::error::Error for Contradiction {}
 
-/// The time of one dependent read of a footprint.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Latencies {
-    /// With as much of the footprint cached as will stay.
-    warm_ns: f64,
-    flushed_ns: f64,
-}
-
-impl Latencies {
+impl ReadTimes {
     /// A disturbance only adds time, so the fastest rounds are the true ones. The very fastest warm
     /// round is left out, in case its lines were a lucky draw.
-    fn of(rounds: &[Round]) -> Self {
-        let nth = |time: fn(&Round) -> f64, n| {
+    fn of(rounds: &[ReadTimes]) -> Self {
+        let nth = |time: fn(&ReadTimes) -> f64, n| {
             rounds
                 .iter()
                 .map(time)
@@ -87,13 +79,13 @@ impl Latencies {
         }
     }
 
-    fn measure(mut round: impl FnMut() -> Round) -> Self {
+    fn measure(mut round: impl FnMut() -> ReadTimes) -> Self {
         let mut rounds = Vec::new();
         loop {
             rounds.extend((0..ROUNDS_PER_BATCH).map(|_| round()));
-            let latencies = Self::of(&rounds);
-            if !latencies.is_under(MISSING_SHARE) || rounds.len() == BATCHES * ROUNDS_PER_BATCH {
-                return latencies;
+            let times = Self::of(&rounds);
+            if !times.is_under(MISSING_SHARE) || rounds.len() == BATCHES * ROUNDS_PER_BATCH {
+                return times;
             }
         }
     }
@@ -112,7 +104,7 @@ pub fn check(caches: &Caches, memory: Bytes) -> io::Result<Option<Contradiction>
     }
     judge(caches, memory, |footprint| {
         let mut reads = Reads::over(footprint, caches.line_bytes())?;
-        Ok(Latencies::measure(|| reads.round()))
+        Ok(ReadTimes::measure(|| reads.round()))
     })
 }
 
@@ -133,19 +125,19 @@ fn footprint(caches: &Caches) -> Option<Bytes> {
 fn judge(
     caches: &Caches,
     memory: Bytes,
-    mut measure: impl FnMut(Bytes) -> io::Result<Latencies>,
+    mut measure: impl FnMut(Bytes) -> io::Result<ReadTimes>,
 ) -> io::Result<Option<Contradiction>> {
     let Some((stated, footprint)) = caches.llc.zip(footprint(caches)) else {
         return Ok(None);
     };
-    let latencies = measure(footprint)?;
-    if !latencies.is_under(CONTRADICTING_SHARE) {
+    let times = measure(footprint)?;
+    if !times.is_under(CONTRADICTING_SHARE) {
         return Ok(None);
     }
     let suggested = (0..=LARGEST_SUGGESTION.0.ilog2() - 20)
         .map(|power| Bytes::mib(1 << power))
         .filter(|&size| footprint < size && size <= memory)
-        .find(|&size| measure(size).is_ok_and(|latencies| !latencies.is_under(MISSING_SHARE)));
+        .find(|&size| measure(size).is_ok_and(|times| !times.is_under(MISSING_SHARE)));
     let is_from_flag = caches.llc_overridden;
-    Ok(Some(Contradiction { stated, is_from_flag, footprint, latencies, suggested }))
+    Ok(Some(Contradiction { stated, is_from_flag, footprint, times, suggested }))
 }

@@ -12,9 +12,10 @@ use cacheline_base::terms::{Bytes, Pages};
 /// Few enough that a TLB holds their pages, and that most timings see no interrupt.
 const TIMED_READS: usize = 512;
 
-/// The nanoseconds per read in one pair of timings.
-#[derive(Clone, Copy, Debug)]
-pub struct Round {
+/// The time of one dependent read of a footprint.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ReadTimes {
+    /// With as much of the footprint cached as will stay.
     pub warm_ns: f64,
     pub flushed_ns: f64,
 }
@@ -35,11 +36,14 @@ impl Reads {
         Ok(reads)
     }
 
-    pub fn round(&mut self) -> Round {
+    pub fn round(&mut self) -> ReadTimes {
         self.warm();
         // A flush also brings its page into the TLB. So that page walks favour neither timing, the
         // warm one flushes another line of each page.
-        Round { warm_ns: self.time(|line| line ^ (PAGE / 2)), flushed_ns: self.time(|line| line) }
+        ReadTimes {
+            warm_ns: self.time(|line| line ^ (PAGE / 2)),
+            flushed_ns: self.time(|line| line),
+        }
     }
 
     /// Reads every line once. The pages come in no order, as some caches do not keep a long stream.

@@ -14,7 +14,7 @@ fn verdict(caches: &Caches, held: Bytes, hit_ns: f64, memory: Bytes) -> Option<C
     let measure = |footprint: Bytes| {
         assert!(footprint <= memory);
         let hits = (held.0 as f64 / footprint.0 as f64).min(1.0);
-        Ok(Latencies { warm_ns: hits * hit_ns + (1.0 - hits) * MEMORY_NS, flushed_ns: MEMORY_NS })
+        Ok(ReadTimes { warm_ns: hits * hit_ns + (1.0 - hits) * MEMORY_NS, flushed_ns: MEMORY_NS })
     };
     judge(caches, memory, measure).unwrap()
 }
@@ -61,8 +61,9 @@ fn little_memory_costs_the_suggestion_and_then_the_check() {
 
 /// Whether rounds with these warm and flushed times, by number, contradict the stated size.
 fn contradicts(times: impl Fn(usize) -> (f64, f64)) -> bool {
-    let mut rounds = (0..).map(times).map(|(warm_ns, flushed_ns)| Round { warm_ns, flushed_ns });
-    Latencies::measure(|| rounds.next().unwrap()).is_under(CONTRADICTING_SHARE)
+    let mut rounds =
+        (0..).map(times).map(|(warm_ns, flushed_ns)| ReadTimes { warm_ns, flushed_ns });
+    ReadTimes::measure(|| rounds.next().unwrap()).is_under(CONTRADICTING_SHARE)
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Hardware events on QEMU's emulated PMU.
 
-use super::super::kernels::{Kernel, Kernels};
+use super::super::kernels::{KnownAnswer, KnownAnswers};
 use super::super::{Counters, Quantity};
 use super::host;
 
@@ -10,8 +10,8 @@ fn the_emulated_pmu_counts_instructions_and_no_misses() {
     let host = host();
     let measure = || {
         let mut counters = Counters::open(&host);
-        let mut kernels = Kernels::new().unwrap();
-        let counts = counters.measure(&mut |window| kernels.run(Kernel::Loop, window));
+        let mut kernels = KnownAnswers::new().unwrap();
+        let counts = counters.measure(&mut |window| kernels.run(KnownAnswer::Loop, window));
         (counters.counts_misses(), counts)
     };
     let (counts_misses, counts) = host.run_pinned(measure).unwrap();

@@ -1,6 +1,6 @@
 //! Each way in which a PMU fails ends in its cause, never in a number.
 
-use super::super::kernels::Kernel;
+use super::super::kernels::KnownAnswer;
 use super::super::passes::REPEATS;
 use super::super::{Counts, Quantity, Selector};
 use super::event;
@@ -102,7 +102,7 @@ fn an_event_that_opens_but_is_filtered_to_zero_is_dead() {
 
 #[test]
 fn an_event_that_counts_something_else_is_refused() {
-    type Rate = fn(Kernel) -> f64;
+    type Rate = fn(KnownAnswer) -> f64;
     let impostors: [(u64, Quantity, Rate, &str); 5] = [
         (LLC_ANY, Quantity::LlcMisses, |kernel| sound(L1_FILLS, kernel), "cached outside L1"),
         (LLC_ANY, Quantity::LlcMisses, |kernel| 7.0 * sound(LLC_DEMAND, kernel), "7.00 for each"),

@@ -12,7 +12,7 @@ use perf_event_open_sys::bindings::{self, perf_event_attr};
 use super::super::cause::{Access, Cause};
 use super::super::passes::Bank;
 use super::super::window::Counter;
-use super::super::{Counters, Quantity, Selector, Window};
+use super::super::{Counters, CountingWindow, Quantity, Selector};
 use super::{event, host};
 use crate::machine::{Host, pin};
 
@@ -58,7 +58,7 @@ fn with_events(swap: fn(&mut perf_event_attr), test: impl FnOnce(&Host, Bank) + 
     host.run_pinned(pinned).unwrap();
 }
 
-fn touch_fresh_pages(window: &mut Window, pages: usize) {
+fn touch_fresh_pages(window: &mut CountingWindow, pages: usize) {
     let page = procfs::page_size() as usize;
     let mut memory = memmap2::MmapMut::map_anon(2 * pages * page).unwrap();
     let _ = memory.advise(memmap2::Advice::NoHugePage);
@@ -135,7 +135,7 @@ mod watchpoints {
     #[ignore = "needs perf events"]
     fn events_are_split_over_as_many_passes_as_the_free_watchpoints_need() {
         with_events(watch_writes, |host, _| {
-            let mut write = |window: &mut Window| {
+            let mut write = |window: &mut CountingWindow| {
                 window.count(|| {
                     (0..6).for_each(|value| WATCHED.store(black_box(value), Ordering::SeqCst))
                 });

@@ -11,8 +11,8 @@ use std::rc::Rc;
 use perf_event::hooks::{self, Hooks};
 use perf_event_open_sys::bindings::perf_event_attr;
 
-use super::super::kernels::Kernel;
-use super::super::{Counters, Window};
+use super::super::kernels::KnownAnswer;
+use super::super::{Counters, CountingWindow};
 use crate::machine::fixture::Fixture;
 
 pub const L1_FILLS: u64 = 0x0151;
@@ -32,8 +32,8 @@ pub fn ice_lake() -> Fixture {
 }
 
 /// What a sound PMU counts for each step of a kernel.
-pub fn sound(config: u64, kernel: Kernel) -> f64 {
-    use Kernel::*;
+pub fn sound(config: u64, kernel: KnownAnswer) -> f64 {
+    use KnownAnswer::*;
     match (config, kernel) {
         (L1_FILLS, Cold | Prefetched | Warm) | (L1_DEMAND, Cold | Warm) | (LLC_DEMAND, Cold) => 1.0,
         (LLC_ANY, Cold | Prefetched) => 2.0,
@@ -122,7 +122,7 @@ impl ScriptedPmu {
     }
 
     /// Work in which each event happens `rate(config)` times a step.
-    pub fn work(&self, window: &mut Window, rate: impl Fn(u64) -> f64) -> u64 {
+    pub fn work(&self, window: &mut CountingWindow, rate: impl Fn(u64) -> f64) -> u64 {
         window.count(|| {
             for (config, running, file) in self.0.borrow_mut().open.drain(..) {
                 write_totals(&file, (rate(config) * STEPS as f64) as u64, running);
@@ -132,8 +132,9 @@ impl ScriptedPmu {
     }
 
     /// Opens the counters of `machine`, whose kernels count as `rate` says.
-    pub fn counters(&self, machine: &Fixture, rate: impl Fn(u64, Kernel) -> f64) -> Counters {
-        let run = |kernel, window: &mut Window| self.work(window, |config| rate(config, kernel));
+    pub fn counters(&self, machine: &Fixture, rate: impl Fn(u64, KnownAnswer) -> f64) -> Counters {
+        let run =
+            |kernel, window: &mut CountingWindow| self.work(window, |config| rate(config, kernel));
         Counters::open_checked_by(&machine.host(1), || Ok(run))
     }
 }
