@@ -12,7 +12,9 @@ const TOLERATED_LOSS: f64 = 0.01;
 /// How long a sample took, and whether that can be believed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timed {
+    /// By the monotonic clock.
     pub elapsed: Duration,
+    /// `None` if the sample is clean.
     pub disturbance: Option<Disturbance>,
 }
 

@@ -1,10 +1,28 @@
-//! The instruments: clock, perf counters and residency probe.
+//! The instruments of `cacheline-bench`: the clock, perf counters, the residency probe and
+//! calibration. They know no table and no file format.
 
-pub mod calibration;
-pub mod clock;
-pub mod counters;
+#![warn(missing_docs, unnameable_types)]
+
+mod calibration;
+mod clock;
+mod counters;
 mod lines;
 pub mod machine;
-pub mod operations;
-pub mod probe;
+mod operations;
+mod probe;
 mod timer;
+
+pub use calibration::{
+    Calibration, Calibrator, Contradiction, CurvePoint, Drift, Level, Pipeline, SharedCache,
+    Translation, can_check_llc, check_llc,
+};
+pub use clock::{Disturbance, Timed, on_core, time};
+pub use counters::{
+    CounterCheck, Counters, CountingWindow, Counts, Event, EventChoice, Quantity, Selector,
+};
+pub use lines::touched_region;
+pub use operations::Operations;
+pub use probe::{
+    Fetched, LoadLatencies, Misses, Probe, ProbeCheck, ProbePart, ProbeProof, RandomLines,
+    SampledMisses, Surveyed,
+};

@@ -2,8 +2,8 @@
 
 mod capacity;
 mod found;
-pub mod llc;
-pub mod pipeline;
+mod llc;
+mod pipeline;
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -11,9 +11,10 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 pub use self::found::{Calibration, CurvePoint, Drift, Level, SharedCache, Translation};
+pub use self::llc::{Contradiction, can_check_llc, check_llc};
+pub use self::pipeline::Pipeline;
 use crate::lines::touched_region;
-use crate::machine::memory::huge_page_share;
-use crate::machine::{Cache, Caches};
+use crate::machine::{Cache, Caches, huge_page_share};
 use crate::operations::Operations;
 use crate::probe::{Probe, ProbePart, ProbeProof, RandomLines, self_check};
 use cacheline_base::Region;
@@ -89,8 +90,8 @@ impl Calibrator {
         self.found.levels = capacity::levels(&self.found.curve, &self.reported);
         self.measure_translation(&memory, Pages::Huge);
         let turns = (0..PIPELINE_TURNS)
-            .map(|turn| pipeline::measure(&memory, Pages::Huge, self.line_bytes, turn));
-        self.found.pipeline = pipeline::typical(&turns.collect_vec()).unwrap_or_default();
+            .map(|turn| Pipeline::measure(&memory, Pages::Huge, self.line_bytes, turn));
+        self.found.pipeline = Pipeline::typical(&turns.collect_vec()).unwrap_or_default();
         self.prove_probe(&memory);
         self.found.drift = self.drift(&memory[..self.drift_footprint()]);
         let probed = self.found.drift.llc.map(|llc| llc.effective_bytes);

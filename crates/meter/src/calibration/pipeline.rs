@@ -9,9 +9,6 @@ use cacheline_base::prefetch;
 use cacheline_base::stats;
 use cacheline_base::terms::{Bytes, Pages};
 
-/// In less memory than this the kernels would meet too many of their own lines again.
-pub const SMALLEST_MEMORY: usize = 16 << 20;
-
 /// The instructions of a kernel's loop apart from its filler: the counter, `scatter` and the load.
 const LOOP_INSTRUCTIONS: usize = 12;
 
@@ -78,73 +75,79 @@ pub struct Pipeline {
     pub waiting: f64,
 }
 
-/// Runs each kernel once, in about a millisecond, on lines of `memory` that it flushes first. Each
-/// `turn` has other lines.
-pub fn measure(memory: &[u8], pages: Pages, line_bytes: usize, turn: u64) -> Pipeline {
-    let mut next = turn << 16;
-    let mut number = |(kernel, lines, count): Timing| {
-        next += count;
-        (kernel, lines, next - count..next)
-    };
-    let (missing, cached) = (MISSING.map(&mut number), CACHED.map(&mut number));
-    // All at once, so that a TLB keeps no more of their pages than it would in a long run.
-    for (_, lines, operations) in missing.clone() {
-        let starts = operations.map(|number| line(memory, lines * line_bytes, number));
-        let offsets = starts.flat_map(|start| (0..lines).map(move |at| start + at * line_bytes));
-        flush_all(offsets.filter_map(|offset| memory.get(offset)));
-    }
-    let time = |memory: &[u8], (kernel, _, operations): (Kernel, usize, Range<u64>)| {
-        let (count, began) = (operations.end - operations.start, Instant::now());
-        black_box(kernel(memory, line_bytes, operations));
-        began.elapsed().as_nanos() as f64 / count as f64
-    };
-    let [
-        dependent_ns,
-        dependent_run_ns,
-        among_free,
-        among_waiting,
-        independent_ns,
-        prefetched_ns,
-        in_runs,
-    ] = missing.map(|timing| time(memory, timing));
-    let [usual, busy, branching, chained] = cached.map(|timing| time(&memory[..4096], timing));
-    // A load can start with only a part of its operation's instructions in the core.
-    let held = |each: usize, ns: f64| each as f64 * (dependent_ns / ns - 0.5).max(0.5);
-    let instructions = LOOP_INSTRUCTIONS + FREE_ROUNDS * CHAINS;
-    Pipeline {
-        footprint: Bytes(memory.len() as u64),
-        pages,
-        dependent_ns,
-        dependent_run_ns,
-        independent_ns,
-        prefetched_ns,
-        following_line_ns: (in_runs - prefetched_ns).max(0.0) / (RUN - 1) as f64,
-        instruction_ns: usual / instructions as f64,
-        cycle_ns: chained / (FREE_ROUNDS * CHAINS) as f64,
-        mispredict_ns: 2.0 * (branching - busy).max(0.0),
-        window: held(instructions, among_free),
-        waiting: held((WAITING_ROUNDS + 1) * CHAINS, among_waiting),
-    }
-}
+impl Pipeline {
+    /// In less memory than this the kernels would meet too many of their own lines again.
+    pub const SMALLEST_MEMORY: usize = 16 << 20;
 
-/// The median of each cost. `None` if there are no `turns`.
-pub fn typical(turns: &[Pipeline]) -> Option<Pipeline> {
-    let median = |cost: fn(&Pipeline) -> f64| {
-        stats::median(turns.iter().map(cost)).map(|median| (median.value * 1e3).round() / 1e3)
-    };
-    Some(Pipeline {
-        dependent_ns: median(|turn| turn.dependent_ns)?,
-        dependent_run_ns: median(|turn| turn.dependent_run_ns)?,
-        independent_ns: median(|turn| turn.independent_ns)?,
-        prefetched_ns: median(|turn| turn.prefetched_ns)?,
-        following_line_ns: median(|turn| turn.following_line_ns)?,
-        instruction_ns: median(|turn| turn.instruction_ns)?,
-        cycle_ns: median(|turn| turn.cycle_ns)?,
-        mispredict_ns: median(|turn| turn.mispredict_ns)?,
-        window: median(|turn| turn.window)?,
-        waiting: median(|turn| turn.waiting)?,
-        ..*turns.first()?
-    })
+    /// Runs each kernel once, in about a millisecond, on lines of `memory` that it flushes first.
+    /// Each `turn` has other lines.
+    pub fn measure(memory: &[u8], pages: Pages, line_bytes: usize, turn: u64) -> Self {
+        let mut next = turn << 16;
+        let mut number = |(kernel, lines, count): Timing| {
+            next += count;
+            (kernel, lines, next - count..next)
+        };
+        let (missing, cached) = (MISSING.map(&mut number), CACHED.map(&mut number));
+        // All at once, so that a TLB keeps no more of their pages than it would in a long run.
+        for (_, lines, operations) in missing.clone() {
+            let starts = operations.map(|number| line(memory, lines * line_bytes, number));
+            let offsets =
+                starts.flat_map(|start| (0..lines).map(move |at| start + at * line_bytes));
+            flush_all(offsets.filter_map(|offset| memory.get(offset)));
+        }
+        let time = |memory: &[u8], (kernel, _, operations): (Kernel, usize, Range<u64>)| {
+            let (count, began) = (operations.end - operations.start, Instant::now());
+            black_box(kernel(memory, line_bytes, operations));
+            began.elapsed().as_nanos() as f64 / count as f64
+        };
+        let [
+            dependent_ns,
+            dependent_run_ns,
+            among_free,
+            among_waiting,
+            independent_ns,
+            prefetched_ns,
+            in_runs,
+        ] = missing.map(|timing| time(memory, timing));
+        let [usual, busy, branching, chained] = cached.map(|timing| time(&memory[..4096], timing));
+        // A load can start with only a part of its operation's instructions in the core.
+        let held = |each: usize, ns: f64| each as f64 * (dependent_ns / ns - 0.5).max(0.5);
+        let instructions = LOOP_INSTRUCTIONS + FREE_ROUNDS * CHAINS;
+        Self {
+            footprint: Bytes(memory.len() as u64),
+            pages,
+            dependent_ns,
+            dependent_run_ns,
+            independent_ns,
+            prefetched_ns,
+            following_line_ns: (in_runs - prefetched_ns).max(0.0) / (RUN - 1) as f64,
+            instruction_ns: usual / instructions as f64,
+            cycle_ns: chained / (FREE_ROUNDS * CHAINS) as f64,
+            mispredict_ns: 2.0 * (branching - busy).max(0.0),
+            window: held(instructions, among_free),
+            waiting: held((WAITING_ROUNDS + 1) * CHAINS, among_waiting),
+        }
+    }
+
+    /// The median of each cost. `None` if there are no `turns`.
+    pub fn typical(turns: &[Self]) -> Option<Self> {
+        let median = |cost: fn(&Self) -> f64| {
+            stats::median(turns.iter().map(cost)).map(|median| (median.value * 1e3).round() / 1e3)
+        };
+        Some(Self {
+            dependent_ns: median(|turn| turn.dependent_ns)?,
+            dependent_run_ns: median(|turn| turn.dependent_run_ns)?,
+            independent_ns: median(|turn| turn.independent_ns)?,
+            prefetched_ns: median(|turn| turn.prefetched_ns)?,
+            following_line_ns: median(|turn| turn.following_line_ns)?,
+            instruction_ns: median(|turn| turn.instruction_ns)?,
+            cycle_ns: median(|turn| turn.cycle_ns)?,
+            mispredict_ns: median(|turn| turn.mispredict_ns)?,
+            window: median(|turn| turn.window)?,
+            waiting: median(|turn| turn.waiting)?,
+            ..*turns.first()?
+        })
+    }
 }
 
 /// One instruction that the compiler can neither fold nor remove.

@@ -3,8 +3,7 @@
 //! Raw codes are those of Linux's `tools/perf/pmu-events`; on x86 they read `umask << 8 | event`.
 //! Vendors reuse codes and the kernel accepts any, so a model not listed here never gets one.
 
-use crate::machine::cpu::CpuId;
-use crate::machine::pmu::Pmu;
+use crate::machine::{CpuId, Pmu};
 
 // From the kernel's `perf_event.h`.
 const TYPE_HARDWARE: u32 = 0;

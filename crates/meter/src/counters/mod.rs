@@ -175,7 +175,7 @@ impl Counters {
     }
 
     /// Counts every quantity. `work` prepares, counts inside the window and returns the operations
-    /// that it did there. It is called five times for each pass, and so never if no event is usable.
+    /// that it did there. It is called five times per pass, and so never if no event is usable.
     pub fn measure(&mut self, work: &mut dyn FnMut(&mut CountingWindow) -> u64) -> Counts {
         let unusable = |choice: &EventChoice| Some((choice.quantity, Err(choice.unusable()?)));
         let mut counts: Counts = self.choices.iter().filter_map(unusable).collect();

@@ -4,9 +4,13 @@ use std::fmt;
 
 /// A core design, by the numbers that its vendor gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the fields have the vendors' own names")]
 pub enum CpuId {
+    /// As CPUID gives them.
     Intel { family: u32, model: u32 },
+    /// As CPUID gives them.
     Amd { family: u32, model: u32 },
+    /// As the MIDR register gives them.
     Arm { implementer: u32, part: u32 },
 }
 

@@ -69,7 +69,7 @@ impl Host {
         Self::detect_in(System::real(), &RealCores, core, llc, label)
     }
 
-    pub fn detect_in(
+    pub(super) fn detect_in(
         system: System,
         cores: &impl Cores,
         core: Option<usize>,
@@ -149,15 +149,15 @@ impl Host {
         &self.neighbours
     }
 
-    pub fn system(&self) -> &System {
+    pub(crate) fn system(&self) -> &System {
         &self.system
     }
 
-    pub fn cpu_id(&self) -> Option<CpuId> {
+    pub(crate) fn cpu_id(&self) -> Option<CpuId> {
         self.description.cpu_id
     }
 
-    pub fn pmu(&self) -> Option<Pmu> {
+    pub(crate) fn pmu(&self) -> Option<Pmu> {
         Pmu::of(&self.system, self.core)
     }
 }

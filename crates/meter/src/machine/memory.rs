@@ -1,6 +1,5 @@
 //! How much memory may be allocated without being refused, throttled or killed.
 
-pub use super::smaps::huge_page_share;
 use super::system::System;
 use super::{cgroup, numa};
 use cacheline_base::terms::Bytes;
@@ -10,23 +9,31 @@ const MEMINFO: &str = "/proc/meminfo";
 /// The memory that is left, and what sets the bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
+    /// What can still be allocated.
     pub bytes: Bytes,
+    /// The tightest bound.
     pub limited_by: Limit,
 }
 
 /// A bound on memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Limit {
+    /// Memory that is unused or can be reclaimed.
     #[strum(to_string = "free memory")]
     Free,
+    /// The limit of a container or service.
     #[strum(to_string = "the cgroup's memory limit")]
     Cgroup,
+    /// The limit on all mappings.
     #[strum(to_string = "ulimit -v")]
     AddressSpace,
+    /// The limit on private writable mappings.
     #[strum(to_string = "ulimit -d")]
     Data,
+    /// What strict overcommit grants.
     #[strum(to_string = "the kernel's commit limit")]
     Commit,
+    /// The NUMA nodes that memory is bound to.
     #[strum(to_string = "free memory on the allowed NUMA nodes")]
     Nodes,
 }
@@ -68,7 +75,7 @@ impl Ulimits {
 }
 
 /// What can be allocated now, on top of what this process already holds.
-pub fn available() -> Budget {
+pub fn available_memory() -> Budget {
     available_in(&System::real(), Ulimits::real())
 }
 

@@ -2,29 +2,34 @@
 
 mod cgroup;
 mod cores;
-pub mod cpu;
+mod cpu;
 mod cpuid;
 mod cpuinfo;
 mod description;
 mod host;
-pub mod memory;
+mod memory;
 mod mounts;
 mod numa;
-pub mod pages;
-pub mod pin;
-pub mod pmu;
+mod pages;
+pub(crate) mod pin;
+mod pmu;
 mod smaps;
-pub mod system;
-pub mod topology;
-pub mod warning;
-
-pub use cpu::CoreType;
-pub use description::{Description, describe};
-pub use host::{Host, MachineError};
-pub use pages::HugePageMode;
-pub use topology::{Cache, Caches};
+mod system;
+mod topology;
+mod warning;
 
 #[cfg(test)]
-pub mod fixture;
+pub(crate) mod fixture;
 #[cfg(test)]
 mod tests;
+
+pub use cpu::{CoreType, CpuId};
+pub use description::{Description, describe};
+pub use host::{Host, MachineError};
+pub use memory::{Budget, Limit, available_memory};
+pub use pages::HugePageMode;
+pub use pin::share_out;
+pub(crate) use pmu::Pmu;
+pub use smaps::huge_page_share;
+pub use topology::{Cache, Caches, POSSIBLE_LLC};
+pub use warning::Warning;

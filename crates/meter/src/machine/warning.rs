@@ -7,16 +7,21 @@ use super::description::Description;
 use super::numa;
 use super::system::{System, format_list};
 
+/// Something about `core` that may spoil a run. It is shown with its fix.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant explains its fields")]
 pub enum Warning {
+    /// It is the slow kind in a hybrid CPU.
     EfficiencyCore { core: usize },
+    /// Its `governor` may change its frequency.
     Governor { core: usize, governor: String },
+    /// Its NUMA `node` is not among those that memory is `bound_to`.
     RemoteMemory { core: usize, node: usize, bound_to: Vec<usize> },
 }
 
 impl Warning {
     /// The warnings for `core`.
-    pub fn all(system: &System, core: usize, machine: &Description) -> Vec<Self> {
+    pub(super) fn all(system: &System, core: usize, machine: &Description) -> Vec<Self> {
         let is_slow = machine.core_type == Some(CoreType::Efficiency);
         let governor = machine.governor.clone().filter(|governor| governor != "performance");
         let remote = || {
@@ -31,6 +36,7 @@ impl Warning {
         all.into_iter().flatten().collect()
     }
 
+    /// A word or two to head it with.
     pub fn topic(&self) -> &'static str {
         match self {
             Self::EfficiencyCore { .. } => "core type",
@@ -39,6 +45,7 @@ impl Warning {
         }
     }
 
+    /// What is wrong, as a sentence.
     pub fn problem(&self) -> String {
         match self {
             Self::EfficiencyCore { core } => {
@@ -58,6 +65,7 @@ impl Warning {
         }
     }
 
+    /// What the user can do about it, as a clause.
     pub fn fix(&self) -> String {
         match self {
             Self::EfficiencyCore { .. } => {

@@ -23,11 +23,13 @@ const BATCH: usize = 128;
 /// Lines fetched an operation. `None` where samples were too few.
 #[derive(Clone, Copy, Debug)]
 pub struct Fetched {
+    /// The three kinds together.
     pub total: Option<Estimate>,
+    /// Lines that the code touched.
     pub touched: Option<Estimate>,
     /// Untouched lines of the candidate buckets.
     pub buckets: Option<Estimate>,
-    /// Other lines within `REACH` of those.
+    /// Other lines within four of those.
     pub neighbours: Option<Estimate>,
 }
 

@@ -30,17 +30,17 @@ impl<'a> RandomLines<'a> {
     }
 
     /// The same with `lines` lines an operation.
-    pub fn reading(self, lines: usize) -> Self {
+    pub(super) fn reading(self, lines: usize) -> Self {
         Self { lines, ..self }
     }
 
     /// The same, but no line is cached when an operation comes to it, however small the memory.
-    pub fn always_missing(self) -> Self {
+    pub(super) fn always_missing(self) -> Self {
         Self { flushing: true, ..self }
     }
 
     /// Goes on in another mode.
-    pub fn set_mode(&mut self, mode: Mode) {
+    pub(crate) fn set_mode(&mut self, mode: Mode) {
         self.mode = mode;
     }
 

@@ -31,14 +31,18 @@ const BLOCK: usize = 128;
 /// Touched lines an operation that were not in a cache. `None` where samples were too few.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Misses {
+    /// Those outside L1.
     pub l1: Option<Estimate>,
+    /// Those in no cache.
     pub llc: Option<Estimate>,
 }
 
 /// The misses of a workload.
 #[derive(Clone, Debug)]
 pub struct SampledMisses {
+    /// In the whole table.
     pub whole: Misses,
+    /// In each kind of array.
     pub arrays: BTreeMap<Array, Misses>,
 }
 

@@ -21,9 +21,11 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 pub use check::self_check;
 pub use estimate::LoadLatencies;
 use estimate::References;
+pub use fetched::Fetched;
 pub use kernel::RandomLines;
-pub use misses::Misses;
+pub use misses::{Misses, SampledMisses};
 pub use proof::{ProbeCheck, ProbePart, ProbeProof};
+pub use survey::Surveyed;
 
 use crate::lines::touched_region;
 use crate::timer::{self, PADDINGS, PAGE};
@@ -49,7 +51,7 @@ pub struct Probe {
 
 impl Probe {
     /// A probe for lines of `line_bytes`.
-    pub fn new(line_bytes: usize) -> io::Result<Self> {
+    pub(crate) fn new(line_bytes: usize) -> io::Result<Self> {
         // A line is loaded by its first byte, which must be in the same page as all the others.
         if !line_bytes.is_power_of_two() || line_bytes > PAGE {
             let complaint = format!("no cache has lines of {line_bytes} bytes");
@@ -64,7 +66,7 @@ impl Probe {
     }
 
     /// What known lines cost to time, or why this machine's timer cannot tell them apart.
-    pub fn latencies(&mut self) -> Result<LoadLatencies, String> {
+    pub(crate) fn latencies(&mut self) -> Result<LoadLatencies, String> {
         if !timer::SUPPORTED {
             return Err("the probe needs an x86-64 or 64-bit Arm CPU".into());
         }

@@ -24,7 +24,7 @@ const FIRST_LOOK: Duration = Duration::from_micros(100);
 impl Probe {
     /// Reads `memory`, which is larger than L2, `uses` times, and calls `meanwhile` until its lines
     /// have gone or `patience` has run out. Gives their mean stay, or `None` if nearly all stayed.
-    pub fn stay(
+    pub(crate) fn stay(
         &mut self,
         memory: &[u8],
         uses: usize,

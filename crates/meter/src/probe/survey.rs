@@ -32,7 +32,9 @@ const BLANK_SPACING: usize = 8;
 /// Lines fetched an operation. `None` where samples were too few.
 #[derive(Clone, Debug, Default)]
 pub struct Surveyed {
+    /// Of the whole table.
     pub total: Option<Estimate>,
+    /// Of each kind of array.
     pub arrays: BTreeMap<Array, Option<Estimate>>,
 }
 

@@ -96,10 +96,10 @@ impl ReadTimes {
     }
 }
 
-/// Measures on the calling thread, which must be pinned, in at most `memory`. Finds nothing where
-/// [`can_check`] is false.
-pub fn check(caches: &Caches, memory: Bytes) -> io::Result<Option<Contradiction>> {
-    if !can_check(caches, memory) {
+/// Looks for evidence that the last level is larger than stated, in at most `memory`. The calling
+/// thread must be pinned. Finds nothing where [`can_check_llc`] is false.
+pub fn check_llc(caches: &Caches, memory: Bytes) -> io::Result<Option<Contradiction>> {
+    if !can_check_llc(caches, memory) {
         return Ok(None);
     }
     judge(caches, memory, |footprint| {
@@ -109,7 +109,7 @@ pub fn check(caches: &Caches, memory: Bytes) -> io::Result<Option<Contradiction>
 }
 
 /// Whether `memory` holds the footprint, and this architecture lets a program flush lines.
-pub fn can_check(caches: &Caches, memory: Bytes) -> bool {
+pub fn can_check_llc(caches: &Caches, memory: Bytes) -> bool {
     timer::SUPPORTED && footprint(caches).is_some_and(|footprint| footprint <= memory)
 }
 

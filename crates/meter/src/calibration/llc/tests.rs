@@ -55,8 +55,8 @@ fn little_memory_costs_the_suggestion_and_then_the_check() {
     let caches = listing(&["64K", "1024K"], None);
     let found = verdict(&caches, Bytes::mib(33), 25.0, Bytes::mib(20)).unwrap();
     assert!(found.suggested.is_none() && found.to_string().ends_with("with --llc"));
-    assert!(!can_check(&caches, Bytes::mib(2)));
-    assert_eq!(check(&caches, Bytes::mib(2)).unwrap(), None);
+    assert!(!can_check_llc(&caches, Bytes::mib(2)));
+    assert_eq!(check_llc(&caches, Bytes::mib(2)).unwrap(), None);
 }
 
 /// Whether rounds with these warm and flushed times, by number, contradict the stated size.

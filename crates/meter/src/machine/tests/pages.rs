@@ -1,7 +1,7 @@
 //! Huge pages: the settings, and the share granted.
 
 use crate::machine::fixture::Fixture;
-use crate::machine::{HugePageMode, memory, pages, smaps};
+use crate::machine::{HugePageMode, pages, smaps};
 use cacheline_base::terms::{Array, Pages};
 use cacheline_base::{Region, Span};
 
@@ -58,7 +58,7 @@ fn the_huge_page_share_is_of_the_spans_and_not_of_their_neighbours() {
     let mut region = Region::new(2 * HALF, Pages::Huge).unwrap();
     let whole = region.span(Array::Entries);
     let half = |index| Span { start: whole.start + index * HALF, len: HALF, ..whole };
-    let share = |span| memory::huge_page_share(&[span]);
+    let share = |span| smaps::huge_page_share(&[span]);
     region[..HALF].fill(1);
     let granted = share(half(0)).expect("the kernel has smaps");
 
