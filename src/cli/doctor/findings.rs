@@ -5,12 +5,8 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::LEAST_MEMORY;
-use crate::machine::Host;
-use crate::machine::memory::Budget;
-use crate::meter::calibration::llc::Contradiction;
-use crate::meter::clock::Timed;
-use crate::meter::counters::Counters;
-use crate::record::{Calibration, HugePageMode, Machine, ProbePart, ProbeProof};
+use crate::machine::{Budget, Caches, Description, HugePageMode, Warning};
+use crate::meter::{Calibration, Contradiction, Counters, ProbePart, ProbeProof, Timed};
 use crate::report::text::{number, paragraph, percent};
 use crate::stats;
 use crate::terms::Bytes;
@@ -56,15 +52,14 @@ impl Finding {
     }
 }
 
-pub fn core(host: &Host) -> Vec<Finding> {
-    let (core, machine) = (host.core(), host.record());
+pub fn core(core: usize, machine: &Description, warnings: &[Warning]) -> Vec<Finding> {
     let guest = if machine.virtualised == Some(true) { ", in a virtual machine" } else { "" };
     let text = format!("CPU {core} of {}, on Linux {}{guest}.", machine.cpu, machine.kernel);
     let mut findings = vec![Finding::ok("core", text)];
     let mut warn = |topic, text: String, fix: String| {
         findings.push(Finding::ok(topic, text).with_fix(Status::Warning, &fix));
     };
-    for warning in host.warning_parts() {
+    for warning in warnings {
         warn(warning.topic(), warning.problem(), warning.fix());
     }
     if !machine.smt_siblings.is_empty() {
@@ -76,29 +71,29 @@ pub fn core(host: &Host) -> Vec<Finding> {
     findings
 }
 
-pub fn caches(machine: &Machine, llc_known: bool) -> Finding {
-    let levels = machine.caches.iter().map(|cache| {
+pub fn caches(caches: &Caches, llc_known: bool) -> Finding {
+    let levels = caches.levels.iter().map(|cache| {
         let size = cache.bytes.map_or("of unknown size".into(), |bytes| bytes.to_string());
         format!("L{} {size}", cache.level)
     });
-    let assumed = if machine.line_assumed { " (assumed)" } else { "" };
-    let lines = format!("{}-byte lines{assumed}", machine.line_bytes);
+    let assumed = if caches.is_line_assumed() { " (assumed)" } else { "" };
+    let lines = format!("{}-byte lines{assumed}", caches.line_bytes());
     let text = levels.chain([lines]).join(", ");
-    match machine.llc_bytes.filter(|_| llc_known) {
+    match caches.llc.filter(|_| llc_known) {
         None => Finding::ok("caches", format!("{text}. The last level's size is unknown."))
             .with_fix(Status::Missing, "take it from the CPU's data sheet, as in `--llc 32MiB`"),
-        Some(llc) if machine.llc_overridden => {
+        Some(llc) if caches.llc_overridden => {
             Finding::ok("caches", format!("{text}. The last level is taken to be {llc}."))
         }
         Some(_) => Finding::ok("caches", format!("{text}.")),
     }
 }
 
-pub fn llc_checked(machine: &Machine, contradiction: Option<Contradiction>) -> Finding {
+pub fn llc_checked(caches: &Caches, contradiction: Option<Contradiction>) -> Finding {
     let Some(contradiction) = contradiction else {
         return Finding::ok("last level", "Reads of twice its size go to memory, as they should.");
     };
-    let (status, outcome) = match machine.llc_overridden {
+    let (status, outcome) = match caches.llc_overridden {
         true => (Status::Warning, "Runs will carry a warning"),
         false => (Status::Missing, "Runs will be refused"),
     };
@@ -126,9 +121,9 @@ pub fn room(budget: Budget, llc: Option<Bytes>) -> Finding {
 }
 
 pub fn counters(counters: &Counters) -> Vec<Finding> {
-    let usable = counters.events().into_iter().filter(|event| event.unusable.is_none());
+    let usable = counters.events().iter().filter(|choice| choice.unusable().is_none());
     let usable =
-        usable.map(|event| format!("{}: {}", event.metric, event.event.unwrap_or_default()));
+        usable.filter_map(|choice| Some(format!("{}: {}", choice.quantity, choice.event?.name)));
     let mut findings = vec![Finding::ok("counters", usable.format("\n").to_string())];
     let status = if counters.counts_misses() { Status::Warning } else { Status::Missing };
     findings.extend(counters.advice().map(|text| Finding { status, topic: "counters", text }));
@@ -155,7 +150,7 @@ pub fn huge_pages(mode: Option<HugePageMode>, granted: Option<f64>, remedy: &str
 }
 
 pub fn probe(proof: &ProbeProof) -> Finding {
-    if let Some(reason) = &proof.unusable {
+    if let Err(reason) = &proof.latencies {
         let text = format!("It cannot run, so only counters can measure misses: {reason}.");
         return Finding { status: Status::Missing, topic: "probe", text };
     }
@@ -177,13 +172,8 @@ pub fn probe(proof: &ProbeProof) -> Finding {
 }
 
 pub fn calibration(found: &Calibration) -> Finding {
-    let levels = found.levels.iter().map(|level| {
-        format!(
-            "L{} holds {} at {} ns",
-            level.level,
-            level.effective_bytes,
-            number(level.latency_ns)
-        )
+    let levels = (1..).zip(&found.levels).map(|(place, level)| {
+        format!("L{place} holds {} at {} ns", level.effective_bytes, number(level.latency_ns))
     });
     let beyond = found.curve.last().map(|point| {
         format!(
@@ -229,9 +219,8 @@ mod tests {
 
     use super::super::STAND_IN_LLC;
     use super::*;
-    use crate::machine::fixture::Fixture;
-    use crate::machine::memory::Limit;
-    use crate::meter::clock::Disturbance;
+    use crate::machine::Limit;
+    use crate::meter::Disturbance;
 
     fn assert_says(finding: &Finding, status: Status, words: &str) {
         assert!(finding.status == status && finding.text.contains(words), "{finding:?}");
@@ -239,10 +228,10 @@ mod tests {
 
     #[test]
     fn a_laptop_is_told_of_its_e_core_governor_and_sibling() {
-        let laptop = Fixture::alder_lake().cpu_file(2..3, "cpufreq/scaling_governor", "powersave");
-        let laptop = laptop.cpu_file(2..4, "topology/thread_siblings_list", "2-3");
-        assert_eq!(core(&laptop.host(1)).len(), 1);
-        let findings = core(&laptop.host(2));
+        assert_eq!(core(1, &Description::default(), &[]).len(), 1);
+        let laptop = Description { smt_siblings: vec![3], ..Description::default() };
+        let governor = Warning::Governor { core: 2, governor: "powersave".into() };
+        let findings = core(2, &laptop, &[Warning::EfficiencyCore { core: 2 }, governor]);
         assert_says(&findings[1], Status::Warning, "efficiency");
         assert_says(&findings[2], Status::Warning, "cpupower -c 2");
         assert_says(&findings[3], Status::Warning, "chcpu -d 3");
@@ -250,8 +239,9 @@ mod tests {
 
     #[test]
     fn the_stand_in_cache_size_is_never_shown() {
-        let host = Fixture::bare(1).detect(None, Some(STAND_IN_LLC)).unwrap();
-        let finding = caches(&host.record(), false);
+        let stand_in =
+            Caches { llc: Some(STAND_IN_LLC), llc_overridden: true, ..Caches::default() };
+        let finding = caches(&stand_in, false);
         assert_says(&finding, Status::Missing, "--llc");
         assert!(!finding.text.contains(&STAND_IN_LLC.to_string()));
     }

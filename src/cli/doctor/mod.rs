@@ -6,13 +6,11 @@ use std::io::{self, Write};
 
 use self::findings::{Finding, Status};
 use super::{Usage, values};
-use crate::machine::topology::POSSIBLE_LLC;
-use crate::machine::{Host, MachineError, memory, pages};
-use crate::meter::calibration::{Calibrator, llc};
-use crate::meter::clock::{self, Timed};
-use crate::meter::counters::Counters;
-use crate::meter::operations::Operations;
-use crate::meter::probe::{RandomLines, touched_region};
+use crate::machine::{Host, MachineError, POSSIBLE_LLC, available_memory};
+use crate::meter::{
+    self, Calibrator, Counters, Operations, RandomLines, Timed, can_check_llc, check_llc,
+    touched_region,
+};
 use crate::terms::{Bytes, Mode, Pages};
 
 /// Places the kernels when the real size is unknown. It is never shown as the machine's.
@@ -46,9 +44,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result<()> {
     let mut report = |finding: Finding| finding.write(out);
-    let (record, budget) = (host.record(), memory::available());
-    findings::core(host).into_iter().try_for_each(&mut report)?;
-    report(findings::caches(&record, llc_known))?;
+    let (machine, caches, budget) = (host.description(), host.caches(), available_memory());
+    findings::core(host.core(), machine, &host.warnings()).into_iter().try_for_each(&mut report)?;
+    report(findings::caches(caches, llc_known))?;
     report(findings::room(budget, llc_known.then_some(host.llc())))?;
 
     let allowed = Bytes(budget.bytes.0 / 2).min(MOST_MEMORY);
@@ -58,7 +56,7 @@ fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result
     }
     findings::counters(&Counters::open(host)).into_iter().try_for_each(&mut report)?;
     let huge_pages =
-        |granted| findings::huge_pages(record.huge_pages, granted, &pages::remedy(host.system()));
+        |granted| findings::huge_pages(machine.huge_pages, granted, &host.huge_page_remedy());
     if !crate::build::is_optimised() {
         report(huge_pages(None))?;
         let finding = Finding::ok("timing", "This build is not optimised, so nothing was timed.");
@@ -66,13 +64,13 @@ fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result
     }
     if llc_known {
         let memory = Bytes(budget.bytes.0 / 2);
-        let outcome = llc::can_check(&record, memory).then(|| llc::check(&record, memory));
+        let outcome = can_check_llc(caches, memory).then(|| check_llc(caches, memory));
         report(match outcome.transpose()? {
-            Some(contradiction) => findings::llc_checked(&record, contradiction),
+            Some(contradiction) => findings::llc_checked(caches, contradiction),
             None => findings::llc_unchecked(),
         })?;
     }
-    let calibrator = Calibrator::new(&record, allowed, true)?;
+    let calibrator = Calibrator::new(caches, allowed, true)?;
     let found = calibrator.found();
     let huge = found.translation.iter().find(|translation| translation.pages == Pages::Huge);
     report(huge_pages(huge.and_then(|huge| huge.huge_page_share)))?;
@@ -88,5 +86,5 @@ fn time_samples(host: &Host, allowed: Bytes) -> io::Result<Vec<Timed>> {
     let bytes = Bytes(4 * host.llc().0).min(allowed);
     let memory = touched_region(bytes.0 as usize, Pages::Huge)?;
     let mut kernel = RandomLines::new(&memory, host.line_bytes(), Mode::Dependent);
-    Ok((0..SAMPLES).map(|_| clock::time(|| kernel.run(READS))).collect())
+    Ok((0..SAMPLES).map(|_| meter::time(|| kernel.run(READS))).collect())
 }
