@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow, ensure};
 use super::machine_flags::MachineFlags;
 use super::output::Destination;
 use super::{Usage, case_flags, records, require_optimised, values};
-use crate::meter::calibration::Calibrator;
+use crate::meter::Calibrator;
 use crate::record::{Params, Run};
 use crate::report::advice::{self, Advice, LEAST_PREDICTED_TIE, Question};
 use crate::report::text::plain;
@@ -112,13 +112,16 @@ fn measure(question: &Question, candidates: &Candidates, args: &Args) -> anyhow:
     // The whole shortlist must be alive together to be interleaved, however much that takes.
     let options =
         Options { takes_all_memory: true, patience: Some(PATIENCE), ..args.machine.options() };
-    let (machine, memory) = (host.record(), room(&options).bytes);
+    let (machine, memory) =
+        (crate::suite::saved::machine(host.description()), room(&options).bytes);
     let run = Run { seed: candidates.seed, ..Run::default() };
     let mut record = blank_record(&host, None, run, Vec::new());
     examine(&host, &mut record.run, &options)?;
 
-    let calibrator =
-        host.run_pinned(|| Calibrator::new(&machine, memory, true).map(|it| it.found().clone()))?;
+    let calibrator = host.run_pinned(|| {
+        Calibrator::new(host.caches(), memory, true)
+            .map(|it| crate::suite::saved::calibration(it.found(), 0.0))
+    })?;
     let calibration = calibrator.map_err(RunError::Calibration)?;
     let forecasts = candidates.forecasts(&machine, &calibration);
     let shortlist = candidates.shortlist(&forecasts, LEAST_PREDICTED_TIE);

@@ -2,7 +2,7 @@
 
 use super::{Usage, values};
 use crate::machine::Host;
-use crate::machine::topology::POSSIBLE_LLC;
+use crate::machine::POSSIBLE_LLC;
 use crate::suite::DEFAULT_SEED;
 use crate::suite::runner::Options;
 use crate::terms::{Bytes, Pages};

@@ -67,15 +67,15 @@ pub(super) fn run(args: Args, custom: Option<Entrant>) -> anyhow::Result<()> {
     if args.list {
         // The names can be listed on a machine that cannot measure.
         let machine = match args.machine.host() {
-            Ok(host) => host.record(),
+            Ok(host) => crate::suite::saved::machine(host.description()),
             Err(error) if error.is::<Usage>() => return Err(error),
-            Err(_) => machine::describe(None),
+            Err(_) => crate::suite::saved::machine(&machine::describe(None)),
         };
         let ids = args.cases(suite, &machine, custom)?.iter().map(Params::id).join("\n");
         return Ok(writeln!(io::stdout(), "{ids}")?);
     }
     let host = args.machine.host()?;
-    let cases = args.cases(suite, &host.record(), custom)?;
+    let cases = args.cases(suite, &crate::suite::saved::machine(host.description()), custom)?;
     let (seed, quick, time_only) = (args.machine.seed, args.quick, args.time_only);
     let run = Run {
         seed,
@@ -145,7 +145,9 @@ fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
         then.llc_bytes.filter(|_| then.llc_overridden),
         Some(then.label.clone()),
     );
-    let Some(host) = host.ok().filter(|host| host.record() == *then) else {
+    let Some(host) =
+        host.ok().filter(|host| crate::suite::saved::machine(host.description()) == *then)
+    else {
         bail!(
             "{name} was begun on another machine, or the kernel, its settings or the allowed CPUs have changed"
         );

@@ -9,7 +9,7 @@ use super::pace;
 use super::specimen::{Failure, Specimen};
 use super::subject::Ours;
 use super::trial::Window;
-use crate::machine::pin;
+use crate::machine::share_out;
 use crate::record::{Metric, Metrics, Reading, Source};
 use crate::stats::{median, quantile};
 use crate::table::Design;
@@ -64,7 +64,7 @@ pub(super) fn age(tables: &mut [Result<Specimen, Failure>], spare_cores: &[usize
     let jobs =
         churning.iter_mut().filter_map(|table| table.as_mut().ok()).map(Churning::of).collect();
     let helpers = &spare_cores[..spare_cores.len().min(MOST_HELPERS)];
-    let outcomes = pin::share_out(jobs, helpers, |mut table| table.age());
+    let outcomes = share_out(jobs, helpers, |mut table| table.age());
     for (table, outcome) in churning.into_iter().zip(outcomes) {
         if let Err(failure) = outcome {
             *table = Err(failure);

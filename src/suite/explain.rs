@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::profile;
-use crate::meter::calibration::{Calibrator, pipeline};
-use crate::meter::operations::Operations;
-use crate::meter::probe::Misses;
+use super::{profile, saved};
+use crate::machine::Caches;
+use crate::meter::Misses;
+use crate::meter::Operations;
+use crate::meter::{Calibrator, Pipeline, ProbePart};
 use crate::model::predict::{Conditions, Profile};
-use crate::record::{
-    Calibration, Case, Machine, Metric, Pipeline, ProbePart, Reading, Record, Source, typical_stay,
-};
+use crate::record::{Calibration, Case, Machine, Metric, Reading, Record, Source, typical_stay};
 use crate::stats::Estimate;
 use crate::table::memory::Span;
 use crate::terms::{Array, Bytes, Mode, Operation, Pages, Skew};
@@ -58,6 +57,8 @@ pub(super) struct Pulses {
 /// Adds the probe's and the models' metrics to cases.
 pub(super) struct Explainer {
     calibrator: Calibrator,
+    /// What this process calibrated, with the drift of the whole run.
+    calibration: Calibration,
     machine: Machine,
     quick: bool,
     /// When the next drift check is due, in seconds of the run.
@@ -68,13 +69,15 @@ pub(super) struct Explainer {
 impl Explainer {
     /// Calibrates the calling thread's core and checks the probe, in at most `memory`. The drift
     /// that `record` has seen so far is kept.
-    pub fn new(record: &Record, memory: Bytes) -> io::Result<Self> {
-        let mut calibrator = Calibrator::new(&record.machine, memory, record.run.quick)?;
+    pub fn new(caches: &Caches, record: &Record, memory: Bytes) -> io::Result<Self> {
+        let calibrator = Calibrator::new(caches, memory, record.run.quick)?;
+        let mut calibration = saved::calibration(calibrator.found(), record.run.seconds);
         if let Some(earlier) = &record.calibration {
-            calibrator.resume(&earlier.drift, record.run.seconds);
+            calibration.drift.splice(..0, earlier.drift.iter().cloned());
         }
         Ok(Self {
             calibrator,
+            calibration,
             machine: record.machine.clone(),
             quick: record.run.quick,
             next_drift: record.run.seconds + 10.0,
@@ -84,7 +87,7 @@ impl Explainer {
 
     /// Everything calibrated so far.
     pub fn calibration(&self) -> Calibration {
-        self.calibrator.found().clone()
+        self.calibration.clone()
     }
 
     /// Measures drift if that is due.
@@ -98,15 +101,17 @@ impl Explainer {
     pub fn measure_drift(&mut self, seconds: f64) {
         let began = Instant::now();
         // Without the memory for it, the record just has one point fewer.
-        let _ = self.calibrator.measure_drift(seconds);
+        if let Ok(drift) = self.calibrator.measure_drift() {
+            self.calibration.drift.push(saved::drift(&drift, seconds));
+        }
         self.next_drift = seconds + began.elapsed().as_secs_f64() / DRIFT_SHARE;
     }
 
     /// Measures the machine just after a sample, on the `memory` of its table.
     pub fn take_pulse(&mut self, memory: &[u8], pages: Pages, pulses: &mut Pulses) {
         self.turn += 1;
-        if memory.len() >= pipeline::SMALLEST_MEMORY {
-            pulses.pipelines.push(pipeline::measure(
+        if memory.len() >= Pipeline::SMALLEST_MEMORY {
+            pulses.pipelines.push(Pipeline::measure(
                 memory,
                 pages,
                 self.machine.line_bytes,
@@ -114,9 +119,7 @@ impl Explainer {
             ));
         }
         // Waiting for lines to leave is slow, and futile where no other core evicts them.
-        if pulses.count.is_multiple_of(PULSES_A_STAY)
-            && self.calibrator.found().idle_stay_ms().is_some()
-        {
+        if pulses.count.is_multiple_of(PULSES_A_STAY) && self.calibration.idle_stay_ms().is_some() {
             pulses.idle_stays_ms.push(self.calibrator.idle_stay_ms());
         }
         pulses.count += 1;
@@ -126,7 +129,7 @@ impl Explainer {
     pub fn explain(&mut self, workload: &mut dyn Operations, case: &mut Case, pulses: &Pulses) {
         let pages = case.params.pages.unwrap_or_default();
         let alike = pulses.pipelines.iter().copied().filter(|pipeline| pipeline.pages == pages);
-        case.pipeline = pipeline::typical(&alike.collect::<Vec<_>>());
+        case.pipeline = Pipeline::typical(&alike.collect::<Vec<_>>()).as_ref().map(saved::pipeline);
         // In this order, because each step disturbs the caches more than the one before.
         self.sample_misses(workload, case);
         let stays = pulses.idle_stays_ms.iter().copied();
@@ -136,8 +139,8 @@ impl Explainer {
         self.count_fetched(workload, case, profile.is_some());
         let conditions = Conditions {
             machine: &self.machine,
-            calibration: self.calibrator.found(),
-            pipeline: case.pipeline.unwrap_or(self.calibrator.found().pipeline),
+            calibration: &self.calibration,
+            pipeline: case.pipeline.unwrap_or(self.calibration.pipeline),
             idle_stay_ms,
             // An insertion's kicks wait for one another.
             mode: case.params.mode.unwrap_or(Mode::Dependent),

@@ -16,7 +16,7 @@ use super::progress::Progress;
 use super::sampling::{Caches, Sampler};
 use super::specimen::{Failure, Specimen};
 use super::trial::Stream;
-use crate::meter::counters::Counters;
+use crate::meter::Counters;
 use crate::record::{Case, Metric, Params};
 use crate::terms::{Bytes, Operation};
 use crate::workload::Random;
@@ -236,13 +236,13 @@ impl Bench {
         let mut trial = stream.on(specimen(tables, table)?);
         sampler.report(self.next_set, &mut case);
         let mut outcome = Ok(());
-        case.metrics.extend(self.counters.measure(&mut |window| {
+        case.metrics.extend(super::saved::counted(self.counters.measure(&mut |window| {
             let counted = sampler
                 .warm(&mut trial, Caches::Cold)
                 .and_then(|()| trial.perform(sampler.operations, &mut |work| window.count(work)));
             outcome = outcome.clone().and(counted);
             sampler.operations as u64
-        }));
+        })));
         outcome?;
         if trial.specimen.is_control() {
             leave_unexplained(&mut case, "the control has no table");

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::meter::operations::Operations;
+use crate::meter::Operations;
 use crate::record::{Case, Metric, Reading, Source};
 use crate::stats::mean;
 use crate::table::observe::lines;

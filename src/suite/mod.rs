@@ -17,6 +17,7 @@ mod profile;
 mod progress;
 pub(crate) mod runner;
 mod sampling;
+pub(crate) mod saved;
 pub(crate) mod shortlist;
 pub(crate) mod simulation;
 mod specimen;

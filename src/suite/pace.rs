@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::meter::clock::on_core;
+use crate::meter::on_core;
 
 /// Work may run this far behind its pace before it is stopped.
 const GRACE: Duration = Duration::from_secs(3);

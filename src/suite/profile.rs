@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use crate::meter::operations::Operations;
+use crate::meter::Operations;
 use crate::model::cache::Popularity;
 use crate::model::predict::Profile;
 use crate::model::time::{Path, Step};

@@ -12,9 +12,9 @@ use super::heat::{Bench, Effort};
 use super::plan::{Allowance, Constraints, LEAST_MULTIPLE, Plan};
 use super::progress::Progress;
 use crate::build::executable_hash;
-use crate::machine::{Host, MachineError, memory};
-use crate::meter::calibration::llc;
-use crate::meter::counters::Counters;
+use crate::machine::{Host, MachineError, available_memory};
+use crate::meter::Counters;
+use crate::meter::{Contradiction, check_llc};
 use crate::record::layouts::HASHBROWN;
 use crate::record::{Build, Case, FORMAT_VERSION, Params, Record, Run};
 use crate::terms::{Bytes, Pages};
@@ -56,7 +56,7 @@ pub(crate) enum RunError {
     #[error(transparent)]
     Machine(#[from] MachineError),
     #[error(transparent)]
-    WrongLlc(llc::Contradiction),
+    WrongLlc(Contradiction),
     #[error("cannot calibrate")]
     Calibration(#[source] io::Error),
     #[error("cannot write the record")]
@@ -82,7 +82,7 @@ pub(crate) fn blank_record(
     Record {
         format_version: FORMAT_VERSION,
         build: this_build(custom),
-        machine: host.record(),
+        machine: crate::suite::saved::machine(host.description()),
         run: Run { started, partial: true, pending: cases, ..run },
         counters: Vec::new(),
         calibration: None,
@@ -93,10 +93,10 @@ pub(crate) fn blank_record(
 /// Checks the LLC's size by measurement, and warns in `run` of whatever may spoil it. A size that
 /// fails is refused, unless it is the user's own.
 pub(crate) fn examine(host: &Host, run: &mut Run, options: &Options) -> Result<(), RunError> {
-    host.warnings().iter().for_each(|warning| run.warn(warning));
-    let (machine, memory) = (host.record(), room(options).bytes);
-    match host.run_pinned(|| llc::check(&machine, memory))?.map_err(RunError::Calibration)? {
-        Some(contradiction) if !machine.llc_overridden => {
+    host.warnings().iter().for_each(|warning| run.warn(&warning.to_string()));
+    let (caches, memory) = (host.caches(), room(options).bytes);
+    match host.run_pinned(|| check_llc(caches, memory))?.map_err(RunError::Calibration)? {
+        Some(contradiction) if !caches.llc_overridden => {
             return Err(RunError::WrongLlc(contradiction));
         }
         Some(contradiction) if !run.llc_contradicted => {
@@ -197,7 +197,8 @@ impl<'a> Runner<'a> {
         progress.say("calibrating");
         let (llc, quick) = (self.host.llc(), record.run.quick);
         let memory = self.memory.min(CALIBRATION.max(Bytes(8 * llc.0)));
-        let explainer = (!record.run.time_only).then(|| Explainer::new(record, memory));
+        let explainer =
+            (!record.run.time_only).then(|| Explainer::new(self.host.caches(), record, memory));
         let explainer = explainer.transpose().map_err(RunError::Calibration)?;
         let effective = explainer
             .as_ref()
@@ -232,7 +233,7 @@ impl<'a> Runner<'a> {
 
 /// The memory that tables may take.
 pub(crate) fn room(options: &Options) -> Allowance {
-    let available = memory::available();
+    let available = available_memory();
     let asked = options.max_memory.filter(|&asked| asked <= available.bytes);
     let origin = match asked {
         Some(_) => "--max-memory".to_owned(),
@@ -255,7 +256,7 @@ fn note_instruments(bench: &Bench, record: &mut Record) {
         (Some(first), Some(latest)) => first.drift = latest.drift,
         (first, latest) => *first = latest,
     }
-    for event in bench.counters.events() {
+    for event in super::saved::counter_events(&bench.counters) {
         match record.counters.iter_mut().find(|known| known.metric == event.metric) {
             Some(known) if known.unusable.is_some() => *known = event,
             Some(_) => {}

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::pace::operations_in;
 use super::specimen::Failure;
 use super::trial::Trial;
-use crate::meter::clock::{self, Disturbance};
+use crate::meter::{self, Disturbance};
 use crate::record::{Case, Metric, Reading, Samples, Source};
 use crate::stats::median;
 
@@ -86,7 +86,7 @@ impl Sampler {
         self.keep_best(may_retake, |sampler| {
             sampler.warm(trial, caches)?;
             let (mut inside, mut outcome) = (Duration::ZERO, Ok(()));
-            let whole = clock::time(|| {
+            let whole = meter::time(|| {
                 outcome = trial.perform(sampler.operations, &mut |work| {
                     let start = Instant::now();
                     work();

@@ -8,7 +8,7 @@ use super::profile;
 use super::specimen::Specimen;
 use super::standalone::DEFAULT_SEED;
 use super::trial::Stream;
-use crate::meter::operations::Operations;
+use crate::meter::Operations;
 use crate::model::cache::{self, Geometry};
 use crate::record::Params;
 use crate::terms::Bytes;

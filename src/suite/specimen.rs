@@ -9,7 +9,7 @@ use super::blueprint::{Blueprint, Kind, Life};
 use super::custom::Setup;
 use super::pace::{self, TooSlow};
 use super::subject::{self, Control, Subject};
-use crate::machine::memory::huge_page_share;
+use crate::machine::huge_page_share;
 use crate::record::{ArrayFacts, Metric, Metrics, Reading, Source, TableFacts};
 use crate::table::memory::Span;
 use crate::table::{InsertError, KeyHasher, Residence, TableError, key_bytes};

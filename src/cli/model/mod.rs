@@ -82,7 +82,7 @@ impl Job {
         let record = Record {
             format_version: FORMAT_VERSION,
             build: crate::build::build(),
-            machine: machine::describe(self.label),
+            machine: crate::suite::saved::machine(&machine::describe(self.label)),
             run: Run {
                 started: humantime::format_rfc3339_seconds(started).to_string(),
                 seconds: began.elapsed().as_secs_f64(),

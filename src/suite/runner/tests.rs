@@ -6,7 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::*;
-use crate::meter::clock::on_core;
+use crate::meter::on_core;
 use crate::record::{Metric, ProbePart, Reading};
 use crate::suite::grid::{Grid, with_controls, with_entrant};
 use crate::suite::{CustomTable, Setup, Suite};
@@ -125,7 +125,20 @@ fn a_whole_run_probes_and_predicts_every_table_as_far_as_the_probe_proved_itself
         (untraced, ProbePart::Survey, Metric::LinesFetched),
     ] {
         // A busy machine may fail the probe's self-check, so `.ci/run` requires values of a quiet one.
-        assert_eq!(case.metrics[&metric].reason, proof.fault(part), "{} {metric}", case.id);
+        let failed = proof.checks.iter().find(|check| {
+            let passed =
+                check.measured.is_some_and(|value| (check.least..=check.most).contains(&value));
+            check.part == part && !passed
+        });
+        let fault = proof.unusable.clone().or_else(|| {
+            let check = failed?;
+            let measured = check.measured.map_or("nothing".into(), |value| format!("{value:.3}"));
+            Some(format!(
+                "the probe failed its self-check: {} gave {measured}, not {:.2} to {:.2}",
+                check.kernel, check.least, check.most
+            ))
+        });
+        assert_eq!(case.metrics[&metric].reason, fault, "{} {metric}", case.id);
     }
     for metric in [Metric::L1MissesPredicted, Metric::NsPredicted, Metric::NsFromLines] {
         assert!(ours.value(metric) > Some(0.0), "{metric}");
@@ -219,7 +232,10 @@ fn a_users_table_has_its_version_recorded_and_may_not_pass_for_another() {
 
 #[test]
 fn a_users_table_enters_each_workload_of_a_suite_that_it_can_take() {
-    let cases = with_entrant(Suite::Widths.cases(&host().record()), Entrant::of::<Flawed<'-'>>());
+    let cases = with_entrant(
+        Suite::Widths.cases(&crate::suite::saved::machine(host().description())),
+        Entrant::of::<Flawed<'-'>>(),
+    );
     let entered = cases.iter().filter(|params| params.layout.as_deref() == Some("flawed"));
     let entered = entered.map(|params| (params.width.unwrap(), params.mode.unwrap())).counts();
     assert_eq!(entered, [((32, Mode::Independent), 2), ((32, Mode::Dependent), 2)].into());
