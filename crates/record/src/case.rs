@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Metric, Metrics, Params, Pipeline};
+use super::calibration::Pipeline;
+use super::{Metric, Metrics, Params};
 use cacheline_base::stats::Estimate;
 use cacheline_base::terms::{Array, Bytes, Compiled};
 

@@ -1,6 +1,6 @@
 //! Reading a record that a later release has added to: what is known is kept, and the rest is noted.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -9,32 +9,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use serde_path_to_error::Segment;
 
-use super::{Case, Metric, Params, Reading, Record};
-
-/// A note names this many of the things that were skipped, and counts the rest.
-const NAMED: usize = 8;
-
-/// What a record's file holds that this release does not know.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Skipped {
-    /// The names of cases with an unknown parameter. Without it they would pass for other cases.
-    pub cases: Vec<String>,
-    /// Fields, metrics and values, such as `cases.metrics.ns_cold`.
-    pub parts: BTreeSet<String>,
-}
+use super::{Case, Metric, Params, Reading, Record, Skipped};
 
 impl Skipped {
-    /// The same in a sentence, unless nothing was skipped.
-    pub fn note(&self) -> Option<String> {
-        let cases = (!self.cases.is_empty())
-            .then(|| format!("{} of its cases, such as {}", self.cases.len(), self.cases[0]));
-        let more = self.parts.len().checked_sub(NAMED + 1).map(|more| format!("{} more", more + 1));
-        let parts = self.parts.iter().take(NAMED).cloned();
-        let all = cases.into_iter().chain(parts).chain(more).join("; ");
-        (!all.is_empty())
-            .then(|| format!("Skipped, because only a later release knows them: {all}."))
-    }
-
     /// Removes from a case, and from each of its arrays, the readings of unknown metrics or sources.
     fn drop_unknown_readings(&mut self, holder: &mut Value) {
         if let Some(Value::Object(readings)) = holder.get_mut("metrics") {

@@ -1,5 +1,6 @@
 //! The JSON record: the only thing passed from measuring to reporting.
 
+mod build;
 mod calibration;
 mod case;
 pub mod claim;
@@ -11,18 +12,20 @@ mod machine;
 mod metric;
 mod params;
 mod schema;
+mod skipped;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use build::Build;
 pub use calibration::*;
-pub use case::*;
-pub use counters::*;
+pub use case::{ArrayFacts, Case, Samples, TableFacts};
+pub use counters::{CounterCheck, CounterEvent, Selector};
 pub use file::ReadError;
-pub use later::Skipped;
-pub use machine::*;
-pub use metric::*;
-pub use params::*;
+pub use machine::{Cache, CoreType, HugePageMode, Machine};
+pub use metric::{Metric, Metrics, Reading, Source};
+pub use params::{FIELD_ORDER, Params};
+pub use skipped::Skipped;
 
 /// The format that this release writes.
 pub const FORMAT_VERSION: u32 = 1;

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::EnumMessage;
 
 use cacheline_base::stats::Estimate;
 
@@ -27,7 +26,6 @@ pub type Metrics = BTreeMap<Metric, Reading>;
     strum::Display,
     strum::EnumString,
     strum::EnumIter,
-    EnumMessage,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -182,13 +180,6 @@ pub enum Metric {
     #[serde(rename = "op_cost_at_100")]
     #[strum(serialize = "op_cost_at_100")]
     OpCostAt100,
-}
-
-impl Metric {
-    /// What the metric means, as a sentence.
-    pub fn meaning(self) -> &'static str {
-        self.get_documentation().unwrap_or_default()
-    }
 }
 
 /// Where a value came from.

@@ -28,6 +28,7 @@ macro_rules! params {
             )*
         }
 
+        /// The name of every parameter, in the order that ids and exports give them.
         pub const FIELD_ORDER: &[&str] = &["op", $(stringify!($name)),*];
     };
 }

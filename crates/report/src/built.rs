@@ -9,7 +9,7 @@ use cacheline_base::terms::{Bytes, Pages};
 use cacheline_record::{Case, Params};
 
 /// How far a table may be from what was asked for and still go by that.
-pub const LOAD_GAP: f64 = 0.02;
+pub(crate) const LOAD_GAP: f64 = 0.02;
 const SIZE_GAP: f64 = 0.1;
 const PAGES_GAP: f64 = 0.1;
 
@@ -22,7 +22,7 @@ pub(super) const LAYOUT_OPTIONS: &[&str] = &["bucket", "tag_bits"];
 const UNKNOWN: &str = "unknown";
 
 /// The value of the parameter `name` that the table of `case` had, if not the one asked for.
-pub fn instead(case: &Case, name: &str) -> Option<String> {
+pub(crate) fn instead(case: &Case, name: &str) -> Option<String> {
     let (asked, table) = (&case.params, case.table.as_ref()?);
     let known = |value: Option<f64>, instead: &dyn Fn(f64) -> Option<String>| {
         value.map_or(Some(UNKNOWN.to_owned()), instead)
@@ -62,13 +62,13 @@ fn size(case: &Case) -> Option<Bytes> {
 }
 
 /// The least and the greatest size among `cases`, if they have more than one.
-pub fn size_range<'a>(cases: impl Iterator<Item = &'a Case>) -> Option<String> {
+pub(crate) fn size_range<'a>(cases: impl Iterator<Item = &'a Case>) -> Option<String> {
     let (least, most) = cases.filter_map(size).minmax().into_option()?;
     (least < most).then(|| format!("{least} to {most}"))
 }
 
 /// The parameters that one of `cases` did not keep to.
-pub fn strayed(cases: &[&Case]) -> Vec<&'static str> {
+pub(crate) fn strayed(cases: &[&Case]) -> Vec<&'static str> {
     NAMES
         .into_iter()
         .filter(|name| cases.iter().any(|case| instead(case, name).is_some()))
@@ -76,7 +76,7 @@ pub fn strayed(cases: &[&Case]) -> Vec<&'static str> {
 }
 
 /// `setting` in words, less what one of `cases` did not keep to. [`note`] gives that.
-pub fn caption(setting: &Params, cases: &[&Case]) -> String {
+pub(crate) fn caption(setting: &Params, cases: &[&Case]) -> String {
     let strayed = strayed(cases);
     let kept = setting.fields().into_iter().filter(|(name, _)| !strayed.contains(name));
     kept.map(|(name, value)| shared(name, &value, cases.iter().copied())).join(", ")
@@ -96,7 +96,7 @@ pub(super) fn shared<'a>(name: &str, value: &str, cases: impl Iterator<Item = &'
 }
 
 /// What each layout among `cases` had, in the parameters that one of them did not keep to.
-pub fn note(cases: &[&Case]) -> Option<String> {
+pub(crate) fn note(cases: &[&Case]) -> Option<String> {
     let sentence = |name| {
         let had = |case: &&Case| {
             let asked = || case.params.fields().into_iter().find(|(field, _)| *field == name);

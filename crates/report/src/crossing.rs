@@ -10,7 +10,7 @@ use cacheline_record::Case;
 
 /// Where the layouts cross, to the nearest doubling of the width.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Crossing {
+pub(crate) enum Crossing {
     /// Tags win from this width on, and lose at half of it.
     At(f64),
     /// Tags win from the second width on. From the first, they were tied or not measured.
@@ -23,7 +23,7 @@ pub enum Crossing {
 
 impl Crossing {
     /// From tagged cost over inline cost at two or more rising widths.
-    pub fn of(ratios: &[(f64, Estimate)]) -> Self {
+    pub(crate) fn of(ratios: &[(f64, Estimate)]) -> Self {
         let winning =
             ratios.iter().rposition(|(_, ratio)| ratio.high >= 1.0).map_or(0, |last| last + 1);
         let losing = ratios.iter().rfind(|(_, ratio)| ratio.low >= 1.0);
@@ -50,7 +50,7 @@ impl fmt::Display for Crossing {
 }
 
 /// The inline table that differs from a tagged one only in having no tags.
-pub fn inline_rival<'a>(results: &Results<'a>, tagged: &Case) -> Option<&'a Case> {
+pub(crate) fn inline_rival<'a>(results: &Results<'a>, tagged: &Case) -> Option<&'a Case> {
     let inline = results.changed(tagged, |params| {
         (params.layout, params.tag_bits) = (Some(INLINE.to_owned()), None);
     });
@@ -60,7 +60,10 @@ pub fn inline_rival<'a>(results: &Results<'a>, tagged: &Case) -> Option<&'a Case
 }
 
 /// The tagged and the inline case at each width of a tagged sweep that has both.
-pub fn pairs<'a>(results: &Results<'a>, sweep: &Sweep<'a>) -> Vec<(f64, (&'a Case, &'a Case))> {
+pub(crate) fn pairs<'a>(
+    results: &Results<'a>,
+    sweep: &Sweep<'a>,
+) -> Vec<(f64, (&'a Case, &'a Case))> {
     let pair = |&(width, tagged)| Some((width, (tagged, inline_rival(results, tagged)?)));
     sweep.points.iter().filter_map(pair).collect()
 }

@@ -4,7 +4,7 @@ use cacheline_record::{Case, Metric};
 
 /// A kind of cost.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Currency {
+pub(crate) enum Currency {
     Lines,
     Reads,
     L1Misses,
@@ -14,7 +14,7 @@ pub enum Currency {
 
 impl Currency {
     /// Its metrics, the preferred one first.
-    pub fn metrics(self) -> &'static [Metric] {
+    pub(crate) fn metrics(self) -> &'static [Metric] {
         use Metric::*;
         match self {
             Self::Lines => &[LinesModelled, LinesTouched],
@@ -26,13 +26,13 @@ impl Currency {
     }
 
     /// The best metric that any of `cases` has, or else the preferred one.
-    pub fn best(self, cases: &[&Case]) -> Metric {
+    pub(crate) fn best(self, cases: &[&Case]) -> Metric {
         let known = |metric: &Metric| cases.iter().any(|case| case.value(*metric).is_some());
         self.metrics().iter().copied().find(known).unwrap_or(self.metrics()[0])
     }
 
     /// The best metric that all of `cases` have, so that like is set against like.
-    pub fn shared(self, cases: &[&Case]) -> Option<Metric> {
+    pub(crate) fn shared(self, cases: &[&Case]) -> Option<Metric> {
         let known = |metric: &Metric| cases.iter().all(|case| case.value(*metric).is_some());
         self.metrics().iter().copied().find(known)
     }

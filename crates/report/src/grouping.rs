@@ -19,13 +19,13 @@ const ROW_NAMES: &[&str] = &["op", "layout", "width", "absent", "kick", "cap", "
 
 /// A case with its parameters as text.
 #[derive(Clone)]
-pub struct Row<'a> {
+pub(crate) struct Row<'a> {
     pub case: &'a Case,
     fields: Vec<(&'static str, String)>,
 }
 
 impl<'a> Row<'a> {
-    pub fn new(case: &'a Case) -> Self {
+    pub(crate) fn new(case: &'a Case) -> Self {
         Self { case, fields: case.params.fields() }
     }
 
@@ -39,7 +39,7 @@ impl<'a> Row<'a> {
 }
 
 /// Cases that share a table.
-pub struct Group<'a> {
+pub(crate) struct Group<'a> {
     pub rows: Vec<Row<'a>>,
     /// The parameters that differ between rows, as asked for or as built.
     pub varying: Vec<&'static str>,
@@ -49,7 +49,7 @@ pub struct Group<'a> {
 
 impl<'a> Group<'a> {
     /// `rows` in order, with rival layouts next to each other.
-    pub fn new(mut rows: Vec<Row<'a>>) -> Self {
+    pub(crate) fn new(mut rows: Vec<Row<'a>>) -> Self {
         let swept =
             names(&rows).filter(|name| values(&rows, name).unique().count() > 1).collect_vec();
         // Sizes are wide and differ little, so unless they are swept the heading gives their range.
@@ -70,12 +70,12 @@ impl<'a> Group<'a> {
         Self { rows, varying, swept }
     }
 
-    pub fn cases(&self) -> impl Iterator<Item = &'a Case> + Clone {
+    pub(crate) fn cases(&self) -> impl Iterator<Item = &'a Case> + Clone {
         self.rows.iter().map(|row| row.case)
     }
 
     /// The parameters that do not differ, in words.
-    pub fn constants(&self) -> String {
+    pub(crate) fn constants(&self) -> String {
         let constant = names(&self.rows).filter(|name| !self.varying.contains(name));
         let field = |name| {
             let asked = || Some(values(&self.rows, name).next()??.to_owned());
@@ -87,11 +87,11 @@ impl<'a> Group<'a> {
         constant.filter_map(field).join(", ")
     }
 
-    pub fn headings(&self) -> Vec<String> {
+    pub(crate) fn headings(&self) -> Vec<String> {
         self.varying.iter().map(|name| name.replace('_', "\n")).collect()
     }
 
-    pub fn cells(&self, row: &Row) -> Vec<String> {
+    pub(crate) fn cells(&self, row: &Row) -> Vec<String> {
         let cell = |name: &&str| match row.get(name) {
             Some(asked) => match (built::instead(row.case, name), readable(name, asked)) {
                 (Some(had), asked) if self.swept.contains(name) => format!("{had}, not {asked}"),
@@ -105,7 +105,7 @@ impl<'a> Group<'a> {
 }
 
 /// `cases` in tables: apart by kind, operation and mode, and further if much else varies.
-pub fn tables<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
+pub(crate) fn tables<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Group<'a>> {
     let family = |case: &&Case| {
         let params = &case.params;
         (

@@ -1,14 +1,17 @@
 //! Tables, verdicts, figures and exports, from records alone.
 
-pub mod html;
-pub mod terminal;
-pub mod verdicts;
+#![warn(unreachable_pub)]
 
 pub mod advice;
 pub mod compare;
 pub mod export;
+pub mod html;
 pub mod models;
+pub mod terminal;
+pub mod text;
+pub mod verdicts;
 
+mod base_point;
 mod built;
 mod crossing;
 mod currency;
@@ -21,4 +24,5 @@ mod results;
 mod sheet;
 mod sweep;
 mod tables;
-pub mod text;
+
+pub use sheet::Sheet;

@@ -5,11 +5,12 @@ use itertools::Itertools;
 use super::grouping::{Group, Row};
 use super::names::phrase;
 use super::sheet::Sheet;
-use super::text::DASH;
+use super::text::{DASH, decimals};
 use cacheline_base::stats::Estimate;
 use cacheline_record::claim::{Claim, Published};
 use cacheline_record::{Case, Metric, Reading};
 
+/// The metrics of modelled `cases`, and the notes on them.
 pub fn results(cases: &[Case]) -> String {
     sheets(cases).iter().map(Sheet::terminal).join("\n")
 }
@@ -60,15 +61,6 @@ fn reading(reading: &Reading) -> String {
             format!("{} ±{}", text(value), text(above.max(below)))
         }
         Some(_) => format!("{} ({low:.2}-{high:.2})", text(value)),
-    }
-}
-
-/// Designs differ in the third decimal, and rare events show in the fourth.
-fn decimals(value: f64) -> usize {
-    match value.abs() {
-        10.0.. => 2,
-        0.1.. => 3,
-        _ => 4,
     }
 }
 

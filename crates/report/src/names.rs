@@ -5,10 +5,16 @@ use cacheline_record::{Metric, Params, Record};
 
 use super::text::plain;
 
-pub(super) use cacheline_record::layouts::*;
+/// The tables that claims and targets are about.
+pub(crate) const INLINE: &str = "inline";
+pub(crate) const TAGGED: &str = "tagged";
+pub(crate) const AUTO: &str = "auto";
+
+/// The table whose fill the parameter `hashbrown_load` states.
+pub(crate) const HASHBROWN: &str = "hashbrown";
 
 /// One parameter in words.
-pub fn phrase(name: &str, value: &str) -> String {
+pub(crate) fn phrase(name: &str, value: &str) -> String {
     match name {
         "op" | "layout" | "mode" => value.to_owned(),
         "pages" => format!("{value} pages"),
@@ -25,7 +31,7 @@ pub(super) fn readable(name: &str, value: &str) -> String {
 }
 
 /// A column heading of two lines: the quantity, then where it came from.
-pub fn heading(metric: Metric) -> String {
+pub(crate) fn heading(metric: Metric) -> String {
     match metric {
         Metric::LinesModelled => "lines\nmodel",
         Metric::ReadsModelled => "reads\nmodel",
@@ -46,7 +52,7 @@ pub fn heading(metric: Metric) -> String {
 }
 
 /// How a count of lines or misses was come by.
-pub fn origin(metric: Metric) -> &'static str {
+pub(crate) fn origin(metric: Metric) -> &'static str {
     match metric {
         Metric::LinesModelled | Metric::ReadsModelled => "modelled",
         Metric::LinesTouched => "touched",
@@ -58,7 +64,7 @@ pub fn origin(metric: Metric) -> &'static str {
 }
 
 /// A metric in a sentence, such as `sampled LLC misses`.
-pub fn words(metric: Metric) -> String {
+pub(crate) fn words(metric: Metric) -> String {
     let quantity = match metric {
         Metric::LinesModelled | Metric::LinesTouched => "lines",
         Metric::ReadsModelled => "reads",
@@ -72,12 +78,12 @@ pub fn words(metric: Metric) -> String {
 }
 
 /// The kick policy, which a record leaves out when it is the default.
-pub fn policy(params: &Params) -> &str {
+pub(crate) fn policy(params: &Params) -> &str {
     params.kick.as_deref().unwrap_or("random")
 }
 
 /// The machine in one line.
-pub fn machine(record: &Record) -> String {
+pub(crate) fn machine(record: &Record) -> String {
     let machine = &record.machine;
     let mut parts = vec![machine.label.clone()];
     parts.extend((!machine.label.contains(&machine.cpu)).then(|| machine.cpu.clone()));
@@ -87,7 +93,7 @@ pub fn machine(record: &Record) -> String {
 }
 
 /// The run and the build in one line.
-pub fn run(Record { build, machine, run, cases, .. }: &Record) -> String {
+pub(crate) fn run(Record { build, machine, run, cases, .. }: &Record) -> String {
     plain(&format!(
         "{} cases in {:.0} s from {}; cacheline-bench {}, {}, Linux {}; seed {}",
         cases.len(),
@@ -101,7 +107,7 @@ pub fn run(Record { build, machine, run, cases, .. }: &Record) -> String {
 }
 
 /// What a reader should know before trusting a record.
-pub fn cautions(record: &Record) -> Vec<String> {
+pub(crate) fn cautions(record: &Record) -> Vec<String> {
     let run = &record.run;
     let because = run.pending_because.as_ref().map(|reason| format!(", because {reason}"));
     let partial = format!(

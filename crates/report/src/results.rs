@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::sweep::distance;
+use super::base_point::{distance, workload};
 use cacheline_base::stats::{self, Estimate};
 use cacheline_base::terms::{Mode, Operation};
 use cacheline_record::{Calibration, Case, CurvePoint, Metric, Params, Record};
@@ -14,7 +14,7 @@ const UNMEASURED_TWIN_NOISE: f64 = 0.03;
 const UNMEASURED_DRIFT: f64 = 0.1;
 
 /// A record, indexed.
-pub struct Results<'a> {
+pub(crate) struct Results<'a> {
     pub record: &'a Record,
     /// The timed tables: no control, twin or model. Those nearest the base point come first.
     pub tables: Vec<&'a Case>,
@@ -25,7 +25,7 @@ pub struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
-    pub fn new(record: &'a Record) -> Self {
+    pub(crate) fn new(record: &'a Record) -> Self {
         let is_table = |case: &&Case| !is_model(case) && !case.is_control();
         let mut tables = record.cases.iter().filter(is_table).collect_vec();
         tables.sort_by_cached_key(|case| (distance(&case.params), case.params.id()));
@@ -39,29 +39,33 @@ impl<'a> Results<'a> {
         results
     }
 
-    pub fn find(&self, params: &Params) -> Option<&'a Case> {
+    pub(crate) fn find(&self, params: &Params) -> Option<&'a Case> {
         self.by_id.get(&params.id()).copied()
     }
 
     /// The case that differs from `case` by `change`.
-    pub fn changed(&self, case: &Case, change: impl FnOnce(&mut Params)) -> Option<&'a Case> {
+    pub(crate) fn changed(
+        &self,
+        case: &Case,
+        change: impl FnOnce(&mut Params),
+    ) -> Option<&'a Case> {
         let mut params = case.params.clone();
         change(&mut params);
         self.find(&params)
     }
 
     /// Every design measured under the workload of `params`.
-    pub fn designs(&self, params: &Params) -> &[&'a Case] {
+    pub(crate) fn designs(&self, params: &Params) -> &[&'a Case] {
         self.by_workload.get(&workload(params).id()).map_or(&[], Vec::as_slice)
     }
 
     /// The plainest table of one layout that was measured under the workload of `params`.
-    pub fn rival(&self, params: &Params, name: &str) -> Option<&'a Case> {
+    pub(crate) fn rival(&self, params: &Params, name: &str) -> Option<&'a Case> {
         self.designs(params).iter().copied().find(|case| layout(case) == name)
     }
 
     /// Whether the table of `case` is no larger than the LLC. `None` if the record cannot tell.
-    pub fn in_cache(&self, case: &Case) -> Option<bool> {
+    pub(crate) fn in_cache(&self, case: &Case) -> Option<bool> {
         let small = match &case.table {
             Some(table) => table.llc_ratio? <= 1.0,
             None => case.params.size.is_some(),
@@ -70,7 +74,7 @@ impl<'a> Results<'a> {
     }
 
     /// Each A/A control, with its time over that of the equal table beside it.
-    pub fn twins(&self) -> impl Iterator<Item = (&'a Case, Estimate)> {
+    pub(crate) fn twins(&self) -> impl Iterator<Item = (&'a Case, Estimate)> {
         let twins = self.record.cases.iter().filter(|case| case.params.twin == Some(true));
         twins.filter_map(|twin| {
             let original = self.changed(twin, |params| params.twin = None)?;
@@ -80,7 +84,7 @@ impl<'a> Results<'a> {
 
     /// How far the cost of a missed line moved during the run, as the log ratio of its ninth
     /// decile to its first. `None` if it was not measured twice.
-    pub fn drift(&self, mode: Mode) -> Option<f64> {
+    pub(crate) fn drift(&self, mode: Mode) -> Option<f64> {
         let points = self.record.calibration.iter().flat_map(|calibration| &calibration.drift);
         let costs = points.map(|drift| line_cost(&drift.point, mode)).filter(|&ns| ns > 0.0);
         let logs = costs.map(f64::ln).sorted_by(f64::total_cmp).collect_vec();
@@ -89,13 +93,13 @@ impl<'a> Results<'a> {
     }
 
     /// The log factor by which a time may be off when set against one taken at another moment.
-    pub fn noise(&self, case: &Case) -> f64 {
+    pub(crate) fn noise(&self, case: &Case) -> f64 {
         self.twin_noise
             .hypot(self.drift(case.params.mode.unwrap_or_default()).unwrap_or(UNMEASURED_DRIFT))
     }
 
     /// The same for `metric`. Where other cores evict lines, last-level misses drift as times do.
-    pub fn noise_of(&self, case: &Case, metric: Metric) -> f64 {
+    pub(crate) fn noise_of(&self, case: &Case, metric: Metric) -> f64 {
         use Metric::{LlcDemandMisses, LlcMisses, LlcMissesSampled};
         let contested =
             || self.record.calibration.as_ref().and_then(Calibration::idle_stay_ms).is_some();
@@ -108,7 +112,7 @@ impl<'a> Results<'a> {
 
     /// `top` over `bottom`. Interleaved times pair up and are widened by the A/A controls; other
     /// times are widened by drift as well.
-    pub fn ratio(&self, top: &Case, bottom: &Case, metric: Metric) -> Option<Estimate> {
+    pub(crate) fn ratio(&self, top: &Case, bottom: &Case, metric: Metric) -> Option<Estimate> {
         let apart = quotient(trusted(top, metric)?, trusted(bottom, metric)?)?;
         Some(match paired(top, bottom) {
             Some(ratio) if metric == Metric::Ns => widened(ratio, self.twin_noise),
@@ -117,11 +121,11 @@ impl<'a> Results<'a> {
     }
 }
 
-pub fn layout(case: &Case) -> &str {
+pub(crate) fn layout(case: &Case) -> &str {
     case.params.layout.as_deref().unwrap_or_default()
 }
 
-pub fn is_model(case: &Case) -> bool {
+pub(crate) fn is_model(case: &Case) -> bool {
     matches!(case.params.op, Operation::ModelLines | Operation::ModelChurn)
 }
 
@@ -129,31 +133,15 @@ fn is_clocked(metric: Metric) -> bool {
     matches!(metric, Metric::Ns | Metric::NsP50 | Metric::NsP99 | Metric::NsP999)
 }
 
-/// What was asked of a table, without how the table was designed.
-pub fn workload(params: &Params) -> Params {
-    Params {
-        layout: None,
-        bucket: None,
-        tag_bits: None,
-        insert: None,
-        kick: None,
-        cap: None,
-        spare: None,
-        filter: None,
-        tag_source: None,
-        ..params.clone()
-    }
-}
-
 /// A reading that a verdict may rest on. Noise spoils what was measured, but not a model or a trace.
-pub fn trusted(case: &Case, metric: Metric) -> Option<Estimate> {
+pub(crate) fn trusted(case: &Case, metric: Metric) -> Option<Estimate> {
     use cacheline_record::Source::{Clock, Perf, Probe};
     let reading = case.metrics.get(&metric)?;
     let spoilt = case.noisy.is_some() && matches!(reading.source, Some(Clock | Perf | Probe));
     reading.estimate().filter(|_| !spoilt && case.failure.is_none())
 }
 
-pub fn line_cost(point: &CurvePoint, mode: Mode) -> f64 {
+pub(crate) fn line_cost(point: &CurvePoint, mode: Mode) -> f64 {
     match mode {
         Mode::Dependent => point.dependent_ns,
         Mode::Independent => point.independent_ns,
@@ -170,7 +158,7 @@ fn paired(top: &Case, bottom: &Case) -> Option<Estimate> {
 
 /// The ratio of two independent estimates, over the whole of both intervals. `None` if the bottom
 /// is zero.
-pub fn quotient(top: Estimate, bottom: Estimate) -> Option<Estimate> {
+pub(crate) fn quotient(top: Estimate, bottom: Estimate) -> Option<Estimate> {
     (bottom.value > 0.0).then(|| Estimate {
         value: top.value / bottom.value,
         low: top.low / bottom.high,
@@ -179,7 +167,7 @@ pub fn quotient(top: Estimate, bottom: Estimate) -> Option<Estimate> {
 }
 
 /// `ratio` with the log factor `noise` added to each arm, in quadrature.
-pub fn widened(Estimate { value, low, high }: Estimate, noise: f64) -> Estimate {
+pub(crate) fn widened(Estimate { value, low, high }: Estimate, noise: f64) -> Estimate {
     if noise == 0.0 {
         return Estimate { value, low, high };
     }
@@ -188,19 +176,19 @@ pub fn widened(Estimate { value, low, high }: Estimate, noise: f64) -> Estimate 
 }
 
 /// The ratio of two ratios, whose errors add in quadrature.
-pub fn quotient_apart(top: Estimate, bottom: Estimate) -> Option<Estimate> {
+pub(crate) fn quotient_apart(top: Estimate, bottom: Estimate) -> Option<Estimate> {
     let arm = |up: f64, down: f64| (up / top.value).ln().hypot((down / bottom.value).ln()).exp();
     let value = top.value / bottom.value;
     let (low, high) = (value / arm(top.low, bottom.high), value * arm(top.high, bottom.low));
     (top.value > 0.0 && bottom.value > 0.0).then_some(Estimate { value, low, high })
 }
 
-pub fn inverse(Estimate { value, low, high }: Estimate) -> Estimate {
+pub(crate) fn inverse(Estimate { value, low, high }: Estimate) -> Estimate {
     Estimate { value: value.recip(), low: high.recip(), high: low.recip() }
 }
 
 /// The geometric mean of `ratios`. Their errors may have one cause, so they are not taken to cancel.
-pub fn geometric_mean(ratios: &[Estimate]) -> Option<Estimate> {
+pub(crate) fn geometric_mean(ratios: &[Estimate]) -> Option<Estimate> {
     let mean = |end: fn(&Estimate) -> f64| {
         (ratios.iter().map(|ratio| end(ratio).ln()).sum::<f64>() / ratios.len() as f64).exp()
     };

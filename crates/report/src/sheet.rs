@@ -1,4 +1,4 @@
-//! A table of text, and its three renderings. Escaping happens here and nowhere before.
+//! A table of text, and its renderings. Escaping happens here and nowhere before.
 
 use comfy_table::{CellAlignment, ContentArrangement, LineStyle, Table, TableStyle};
 use itertools::Itertools;
@@ -36,12 +36,13 @@ impl Sheet {
     }
 
     /// Whether a terminal shows each row on one line, with `gap` spaces between columns.
-    pub fn fits(&self, gap: u16) -> bool {
+    pub(crate) fn fits(&self, gap: u16) -> bool {
         let widths = self.grid(gap).column_max_content_widths();
         let padded: usize = widths.iter().map(|&width| usize::from(width) + usize::from(gap)).sum();
         padded <= COLUMNS + usize::from(gap)
     }
 
+    /// The sheet for a terminal of 100 columns.
     pub fn terminal(&self) -> String {
         let separator = if self.caption.is_empty() { "" } else { ": " };
         let mut text = paragraph("", &format!("{}{separator}{}", self.title, self.caption));
@@ -54,7 +55,7 @@ impl Sheet {
         text
     }
 
-    pub fn html(&self) -> Markup {
+    pub(crate) fn html(&self) -> Markup {
         let class = |column: usize| (column >= self.word_columns).then_some("number");
         html! {
             h4 { (plain(&self.title)) }

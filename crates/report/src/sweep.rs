@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
+use super::base_point::distance;
 use super::built;
-use super::names::phrase;
-use super::results::{Results, layout, workload};
+use super::results::{Results, layout};
 use cacheline_record::{Case, Params};
 
 /// A numeric parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Axis {
+pub(crate) enum Axis {
     Width,
     TagBits,
     Bucket,
@@ -22,7 +22,7 @@ pub enum Axis {
 
 impl Axis {
     /// The parameter's value, and the other parameters.
-    pub fn take(self, params: &Params) -> Option<(f64, Params)> {
+    pub(crate) fn take(self, params: &Params) -> Option<(f64, Params)> {
         let mut rest = params.clone();
         let value = match self {
             Self::Width => rest.width.take()? as f64,
@@ -39,7 +39,7 @@ impl Axis {
 }
 
 /// Two or more cases along an axis.
-pub struct Sweep<'a> {
+pub(crate) struct Sweep<'a> {
     /// What they share.
     pub rest: Params,
     /// In rising order.
@@ -47,17 +47,17 @@ pub struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn at(&self, value: f64) -> Option<&'a Case> {
+    pub(crate) fn at(&self, value: f64) -> Option<&'a Case> {
         self.points.iter().find(|(x, _)| *x == value).map(|&(_, case)| case)
     }
 
-    pub fn layout(&self) -> &'a str {
+    pub(crate) fn layout(&self) -> &'a str {
         layout(self.points[0].1)
     }
 }
 
 /// Every sweep along `axis`: those nearest the base point first, and of those the longest.
-pub fn sweeps<'a>(results: &Results<'a>, axis: Axis) -> Vec<Sweep<'a>> {
+pub(crate) fn sweeps<'a>(results: &Results<'a>, axis: Axis) -> Vec<Sweep<'a>> {
     // A table that chose its own load has no place on an axis of the loads that were asked for.
     let is_in_place = |case: &&&Case| axis != Axis::Load || built::instead(case, "load").is_none();
     let tables = results.tables.iter().filter(is_in_place);
@@ -77,24 +77,4 @@ pub fn sweeps<'a>(results: &Results<'a>, axis: Axis) -> Vec<Sweep<'a>> {
             (distance(&sweep.rest), std::cmp::Reverse(sweep.points.len()), sweep.rest.id())
         })
         .collect()
-}
-
-/// How `params` differs from the base point, in words, leaving out the layout and `ignored`.
-pub fn departures(params: &Params, ignored: &[&str]) -> Vec<String> {
-    static BASE: std::sync::LazyLock<Vec<(&str, String)>> =
-        std::sync::LazyLock::new(|| Params::base().fields());
-    let fields = params.fields().into_iter().filter(|field| !BASE.contains(field));
-    let told = fields.filter(|(name, _)| *name != "layout" && !ignored.contains(name));
-    told.map(|(name, value)| phrase(name, &value)).collect()
-}
-
-/// How many parameters, layout aside, differ from the base point.
-pub fn distance(params: &Params) -> usize {
-    departures(params, &[]).len()
-}
-
-/// A table's layout, with whatever else of its design differs from the base point.
-pub fn design(params: &Params) -> String {
-    let asked = workload(params).fields().into_iter().map(|(name, _)| name).collect_vec();
-    params.layout.iter().cloned().chain(departures(params, &asked)).join(", ")
 }

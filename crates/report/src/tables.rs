@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
+use super::base_point::design;
 use super::currency::Currency;
 use super::grouping::{self, Group, Row};
-use super::names::{CONTROL, heading, phrase};
+use super::names::{heading, phrase};
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
-use super::sweep::design;
 use super::text::{DASH, number, percent, times, with_margin};
 use super::{built, models, peers};
 use cacheline_record::{Case, Metric, Params};
@@ -39,7 +39,7 @@ const COLUMNS: [Metric; 17] = {
 };
 
 /// Every table of a record, and last the reasons for missing values.
-pub fn sheets(results: &Results) -> Vec<Sheet> {
+pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
     let mut sheets =
         grouping::tables(results.tables.iter().copied()).iter().map(costs).collect_vec();
     sheets.extend(against_hashbrown(results));
@@ -178,7 +178,8 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
 }
 
 fn controls(results: &Results) -> Sheet {
-    let bare = results.record.cases.iter().filter(|case| layout(case) == CONTROL);
+    let is_bare = |case: &&Case| case.is_control() && case.params.twin != Some(true);
+    let bare = results.record.cases.iter().filter(is_bare);
     let cost = |case: &Case| {
         let ns = number(case.value(Metric::Ns)?);
         let absent = case.params.absent.filter(|&share| share > 0.0);

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use cacheline_base::stats::Estimate;
 
 /// Columns that terminal output keeps within.
-pub const COLUMNS: usize = 100;
+pub(crate) const COLUMNS: usize = 100;
 
 /// Stands where a value is missing.
 pub const DASH: &str = "-";
@@ -36,6 +36,16 @@ pub fn number(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
+/// The decimals for a modelled value. Designs differ in the third, and rare events show in the
+/// fourth.
+pub fn decimals(value: f64) -> usize {
+    match value.abs() {
+        10.0.. => 2,
+        0.1.. => 3,
+        _ => 4,
+    }
+}
+
 /// A share as a percentage.
 pub fn percent(share: f64) -> String {
     let decimals = usize::from(share.abs() < 0.0995);
@@ -43,17 +53,17 @@ pub fn percent(share: f64) -> String {
 }
 
 /// A share that was asked for, such as `70%`.
-pub fn share(share: f64) -> String {
+pub(crate) fn share(share: f64) -> String {
     format!("{}%", (share * 1e4).round() / 100.0)
 }
 
 /// A value and the longer arm of its interval, as `31.2 ±2%`.
-pub fn with_margin(estimate: Estimate) -> String {
+pub(crate) fn with_margin(estimate: Estimate) -> String {
     number(estimate.value) + &margin(estimate)
 }
 
 /// A ratio and the longer arm of its interval, as `1.52x ±4%`.
-pub fn factor(ratio: Estimate) -> String {
+pub(crate) fn factor(ratio: Estimate) -> String {
     number(ratio.value) + "x" + &margin(ratio)
 }
 
@@ -66,20 +76,20 @@ fn margin(Estimate { value, low, high }: Estimate) -> String {
 }
 
 /// `a, b and c`, unless there is nothing to list.
-pub fn list(items: impl IntoIterator<Item = String>) -> Option<String> {
+pub(crate) fn list(items: impl IntoIterator<Item = String>) -> Option<String> {
     let mut items = items.into_iter().collect_vec();
     let last = items.pop()?;
     Some(if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) })
 }
 
 /// A ratio and its interval, as `1.52x (1.48-1.60)`.
-pub fn times(Estimate { value, low, high }: Estimate) -> String {
+pub(crate) fn times(Estimate { value, low, high }: Estimate) -> String {
     let [value, low, high] = [value, low, high].map(number);
     if low == high { format!("{value}x") } else { format!("{value}x ({low}-{high})") }
 }
 
 /// The first few of `items`, and how many more there are.
-pub fn some_of(items: &[String], most: usize) -> String {
+pub(crate) fn some_of(items: &[String], most: usize) -> String {
     let shown = items.iter().take(most).join("; ");
     match items.len().saturating_sub(most) {
         0 => shown,

@@ -1,5 +1,7 @@
 //! Designs for one workload in order of time, and which to choose.
 
+mod entrant;
+mod naming;
 mod ranking;
 mod reasons;
 #[cfg(test)]
@@ -7,14 +9,19 @@ mod tests;
 
 use itertools::Itertools;
 
-use self::ranking::{Entrant, Ranking};
+use self::entrant::Entrant;
+use self::naming::design;
+use self::ranking::Ranking;
+use super::base_point::workload;
 use super::built;
 use super::names;
-use super::results::{Results, workload};
+use super::results::Results;
 use super::text::{list, paragraph, percent, share};
 use super::verdicts::accuracy::{TIME_ERROR, time_error};
 use cacheline_base::terms::{Bytes, Operation};
 use cacheline_record::{Case, Metric, Params, Record};
+
+pub use naming::name;
 
 /// A record's tables answer for this many times more or fewer keys than they held.
 const LIKE_KEYS: f64 = 2.0;
@@ -189,31 +196,6 @@ fn answering<'a>(results: &Results<'a>, question: &Question) -> Vec<&'a Case> {
         .filter(|case| held(case) == nearest)
         .unique_by(|case| design(case))
         .collect()
-}
-
-/// The design of `case`, which for `auto` is the one that it chose.
-fn design(case: &Case) -> String {
-    name(case.chosen.as_ref().unwrap_or(&case.params))
-}
-
-/// A design by all that sets it apart from the others, such as `filtered, bucket 7, load 0.7`.
-pub fn name(params: &Params) -> String {
-    let has_own_load = params.bucket.is_some();
-    let parts = [
-        params.layout.clone(),
-        params.bucket.map(|slots| format!("bucket {slots}")),
-        params.tag_bits.filter(|&bits| bits != 8).map(|bits| format!("{bits}-bit tags")),
-        params.tag_source.map(|source| format!("tags from {source}")),
-        params.filter.map(|filter| format!("filter {filter}")),
-        params.load.filter(|_| has_own_load).map(|load| format!("load {load}")),
-        has_own_load
-            .then(|| params.insert.unwrap_or_default())
-            .filter(|&rule| rule != ranking::USUAL_RULE)
-            .map(|rule| rule.to_string()),
-        params.kick.as_ref().map(|kick| format!("kick {kick}")),
-        params.spare.map(|spare| format!("spare {spare}")),
-    ];
-    parts.into_iter().flatten().join(", ")
 }
 
 fn describe(workload: &Params, writes: f64) -> String {

@@ -2,38 +2,19 @@
 
 use itertools::Itertools;
 
-use super::{design, reasons};
+use super::entrant::Entrant;
+use super::naming::{USUAL_RULE, design};
+use super::reasons;
 use crate::currency::Currency;
 use crate::names::heading;
 use crate::results::{Results, layout, quotient};
 use crate::sheet::Sheet;
 use crate::text::{DASH, number, times};
 use cacheline_base::stats::Estimate;
-use cacheline_base::terms::{InsertRule, Operation};
+use cacheline_base::terms::Operation;
 use cacheline_record::{Case, Metric};
 
-/// The rule that a design's name leaves out.
-pub(super) const USUAL_RULE: InsertRule = InsertRule::TrySecond;
-
 const ONE: Estimate = Estimate { value: 1.0, low: 1.0, high: 1.0 };
-
-/// A design, and its cost for the user's mix of operations.
-pub(super) struct Entrant<'a> {
-    pub lookups: &'a Case,
-    pub inserts: Option<&'a Case>,
-    ns: Estimate,
-}
-
-impl Entrant<'_> {
-    /// The share of its time that goes to lookups, when the share `writes` of operations insert.
-    pub fn time_looking_up(&self, writes: f64) -> f64 {
-        (1.0 - writes) * self.lookups.value(Metric::Ns).unwrap_or_default() / self.ns.value
-    }
-
-    fn is_disturbed(&self) -> bool {
-        [Some(self.lookups), self.inserts].into_iter().flatten().any(|case| case.noisy.is_some())
-    }
-}
 
 /// Designs, fastest first, of which the first `tied` cannot be told apart.
 pub(super) struct Ranking<'a> {
@@ -46,7 +27,7 @@ pub(super) struct Ranking<'a> {
 impl<'a> Ranking<'a> {
     /// The designs of `lookups`, whose operations are insertions for the share `writes`. One that
     /// was disturbed is marked, and not left out.
-    pub fn measured(results: &Results<'a>, lookups: &[&'a Case], writes: f64) -> Self {
+    pub(super) fn measured(results: &Results<'a>, lookups: &[&'a Case], writes: f64) -> Self {
         let entrant = |&lookups: &&'a Case| {
             let ns = lookups.estimate(Metric::Ns)?;
             if writes == 0.0 {
@@ -80,7 +61,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// All of `forecasts` that are within `tie` of the fastest, and each layout's best of the rest.
-    pub fn predicted(forecasts: &'a [Case], tie: f64) -> Self {
+    pub(super) fn predicted(forecasts: &'a [Case], tie: f64) -> Self {
         let entrant = |lookups| {
             Some(Entrant { lookups, inserts: None, ns: lookups.estimate(Metric::NsPredicted)? })
         };
@@ -116,18 +97,18 @@ impl<'a> Ranking<'a> {
     }
 
     /// Of tied designs, the smallest is the one to choose.
-    pub fn choice(&self) -> Option<&Entrant<'a>> {
+    pub(super) fn choice(&self) -> Option<&Entrant<'a>> {
         let size =
             |entrant: &Entrant| entrant.lookups.value(Metric::BytesPerKey).unwrap_or(f64::INFINITY);
         self.the_tied().min_by(|left, right| size(left).total_cmp(&size(right)))
     }
 
-    pub fn has_among_the_tied(&self, other: &Entrant) -> bool {
+    pub(super) fn has_among_the_tied(&self, other: &Entrant) -> bool {
         self.the_tied().any(|entrant| design(entrant.lookups) == design(other.lookups))
     }
 
     /// The designs whose times were disturbed, in words.
-    pub fn disturbed(&self) -> Option<String> {
+    pub(super) fn disturbed(&self) -> Option<String> {
         let disturbed = self.entrants.iter().filter(|(entrant, _)| entrant.is_disturbed()).count();
         match disturbed {
             0 => None,
@@ -136,7 +117,7 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    pub fn sheet(&self, title: String, caption: String) -> Sheet {
+    pub(super) fn sheet(&self, title: String, caption: String) -> Sheet {
         let cases = self.entrants.iter().map(|(entrant, _)| entrant.lookups).collect_vec();
         let metrics = [Metric::BytesPerKey, Metric::LinesTouched, Currency::LlcMisses.best(&cases)];
         let row = |(place, (entrant, ratio)): (usize, &(Entrant, Estimate))| {
@@ -175,7 +156,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// Which design to choose, or with `doubts` only the best that is known. `None` if there is none.
-    pub fn answer(&self, doubts: &[String]) -> Option<String> {
+    pub(super) fn answer(&self, doubts: &[String]) -> Option<String> {
         let choice = self.choice()?;
         let name = design(choice.lookups);
         if !doubts.is_empty() {

@@ -1,7 +1,7 @@
 //! Why one design beats another, in words.
 
-use super::design;
-use super::ranking::Entrant;
+use super::entrant::Entrant;
+use super::naming::design;
 use crate::currency::Currency;
 use crate::names::{self, HASHBROWN};
 use crate::results::{layout, trusted};

@@ -1,4 +1,5 @@
 use super::*;
+use crate::base_point;
 use crate::names::HASHBROWN;
 use cacheline_base::terms::{Pages, TagSource};
 use cacheline_record::{Build, Machine, Reading, Run, Samples, Source, TableFacts};
@@ -62,8 +63,8 @@ fn forecast(layout: &str, load: f64, ns: f64) -> Case {
     let params = Params {
         layout: Some(layout.to_owned()),
         load: Some(load),
-        insert: Some(ranking::USUAL_RULE),
-        ..Params::base()
+        insert: Some(naming::USUAL_RULE),
+        ..base_point::params()
     };
     Case {
         metrics: metrics
@@ -175,7 +176,7 @@ fn only_the_measured_rows_that_answer_the_question_are_shown_and_each_once() {
         let table = TableFacts { keys, huge_page_share: Some(share), ..TableFacts::default() };
         Case { params, table: Some(table), ..lookups("", 20.0, 0, bytes) }
     };
-    let base = Params::base;
+    let base = base_point::params;
     let layout = |name: &str| Params { layout: Some(name.to_owned()), ..base() };
     let record = record(vec![
         row(base(), 1000, 36.0),

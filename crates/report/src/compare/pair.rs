@@ -40,7 +40,7 @@ pub(super) enum Obstacle {
 
 impl Obstacle {
     /// As a reason why `metric` was not checked against the record `name`.
-    pub fn explain(&self, metric: Metric, name: &str) -> String {
+    pub(super) fn explain(&self, metric: Metric, name: &str) -> String {
         match self {
             Self::Failed => "the case failed".to_owned(),
             Self::Noisy => format!("{metric} is noisy"),
@@ -64,18 +64,18 @@ pub(super) enum Flag {
 }
 
 impl Change {
-    pub fn exceeds(&self, threshold: f64) -> bool {
+    pub(super) fn exceeds(&self, threshold: f64) -> bool {
         self.rose && self.may_exceed(threshold)
     }
 
     /// The same, whatever the noise.
-    pub fn may_exceed(&self, threshold: f64) -> bool {
+    pub(super) fn may_exceed(&self, threshold: f64) -> bool {
         self.ratio.is_none_or(|ratio| ratio.value > 1.0 + threshold)
     }
 }
 
 impl Pair<'_, '_> {
-    pub fn change(&self, metric: Metric) -> Result<Change, Obstacle> {
+    pub(super) fn change(&self, metric: Metric) -> Result<Change, Obstacle> {
         let ((old_run, old), (new_run, new)) = (self.old, self.new);
         if old.failure.is_some() || new.failure.is_some() {
             return Err(Obstacle::Failed);
@@ -97,7 +97,7 @@ impl Pair<'_, '_> {
     }
 
     /// The change in `metric`, if it can be put down to the code.
-    pub fn gated_change(&self, metric: Metric) -> Result<Change, Obstacle> {
+    pub(super) fn gated_change(&self, metric: Metric) -> Result<Change, Obstacle> {
         use Metric::*;
         let change = self.change(metric)?;
         let (old, new) = (self.old.1, self.new.1);
@@ -136,7 +136,7 @@ impl Pair<'_, '_> {
     }
 
     /// How the two values of `metric` were come by, if not in the same way.
-    pub fn unlike_meters(&self, metric: Metric) -> Option<String> {
+    pub(super) fn unlike_meters(&self, metric: Metric) -> Option<String> {
         let meter = |(run, case): (&Results, &Case)| {
             let source = case.metrics.get(&metric)?.source?;
             let counter = run.record.counters.iter().find(|counter| counter.metric == metric);
@@ -146,7 +146,7 @@ impl Pair<'_, '_> {
         (old != new).then(|| format!("one is from {old} and the other from {new}"))
     }
 
-    pub fn flags(&self) -> Vec<Flag> {
+    pub(super) fn flags(&self) -> Vec<Flag> {
         let (old, new) = (self.old.1, self.new.1);
         let tables = old.table.as_ref().zip(new.table.as_ref());
         let differ =

@@ -2,11 +2,13 @@
 
 use serde_json::json;
 
+use super::selection::tracked;
 use cacheline_record::{Metric, Record};
 
+/// The `metrics` of every case, or all metrics if none is named.
 pub fn text(record: &Record, metrics: &[Metric]) -> String {
     let mut benchmarks = json!({});
-    for (case, metric, estimate) in super::tracked(record, metrics) {
+    for (case, metric, estimate) in tracked(record, metrics) {
         // `latency` is Bencher's built-in measure, in nanoseconds.
         let measure = match metric {
             Metric::Ns => "latency".to_owned(),

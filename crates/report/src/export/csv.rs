@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::selection::is_wanted;
 use crate::text::plain;
 use cacheline_record::{FIELD_ORDER, Metric, Record};
 
+/// The `metrics` of every case, or all metrics if none is named.
 pub fn text(records: &[Record], metrics: &[Metric]) -> anyhow::Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let tail = ["failure", "noisy", "metric", "value", "low", "high", "source", "reason"];
@@ -26,9 +28,7 @@ pub fn text(records: &[Record], metrics: &[Metric]) -> anyhow::Result<String> {
             if case.metrics.is_empty() {
                 writer.write_record(head.iter().chain(&<[String; 6]>::default()).chain(&built))?;
             }
-            for (metric, reading) in
-                case.metrics.iter().filter(|(m, _)| super::is_wanted(metrics, m))
-            {
+            for (metric, reading) in case.metrics.iter().filter(|(m, _)| is_wanted(metrics, m)) {
                 let [value, low, high] = [reading.value, reading.low, reading.high].map(cell);
                 let (source, reason) = (cell(reading.source), label(reading.reason.as_ref()));
                 writer.write_record(

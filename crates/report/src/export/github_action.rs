@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
+use super::selection::tracked;
 use crate::names;
 use crate::text::number;
 use cacheline_record::{Metric, Record};
 
+/// The `metrics` of every case, or all metrics if none is named.
 pub fn text(record: &Record, metrics: &[Metric]) -> String {
-    let entries = super::tracked(record, metrics).map(|(case, metric, estimate)| {
+    let entries = tracked(record, metrics).map(|(case, metric, estimate)| {
         let mut entry = json!({
             "name": format!("{} {metric}", case.params.id()),
             "unit": metric.to_string(),

@@ -9,6 +9,7 @@ use crate::verdicts::{self, Section};
 use crate::{names, tables};
 use cacheline_record::Record;
 
+/// A part for each record.
 pub fn text(records: &[Record]) -> String {
     records.iter().map(machine).join("\n")
 }

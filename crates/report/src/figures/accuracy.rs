@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{layout_key, omissions};
+use super::marks::layout_key;
+use super::notes::omissions;
 use crate::currency::Currency;
 use crate::names;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};

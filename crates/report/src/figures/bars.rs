@@ -2,12 +2,15 @@
 
 use itertools::Itertools;
 
-use super::{Quantity, layout_key, notes};
+use super::marks::layout_key;
+use super::notes::notes;
+use super::quantity::Quantity;
+use crate::base_point::workload;
 use crate::built;
 use crate::names::AUTO;
 use crate::peers;
 use crate::plot::{Bar, Body, Dimension, Figure, Key, Panel, Pen, Spacing};
-use crate::results::{Results, layout, trusted, workload};
+use crate::results::{Results, layout, trusted};
 use crate::text::share;
 use cacheline_base::stats::Estimate;
 use cacheline_base::terms::{Mode, Operation};

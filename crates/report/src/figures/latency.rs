@@ -1,6 +1,6 @@
 //! The machine's own curve.
 
-use super::cache_marks;
+use super::marks::cache_marks;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
 use crate::results::{Results, line_cost};
 use cacheline_base::stats::Estimate;

@@ -5,12 +5,15 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{Quantity, cache_marks, layout_key, notes};
+use super::marks::{cache_marks, layout_key};
+use super::notes::notes;
+use super::quantity::Quantity;
+use crate::base_point::workload;
 use crate::built;
 use crate::crossing::{self, Crossing};
 use crate::names::policy;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
-use crate::results::{Results, trusted, workload};
+use crate::results::{Results, trusted};
 use crate::sweep::{Axis, Sweep, sweeps};
 use cacheline_base::terms::{Mode, Operation};
 use cacheline_record::{Case, Metric, Params};

@@ -14,7 +14,7 @@ pub(super) const MUTED: Shade = Shade(0x59636E, 0x9DA7B3);
 pub(super) const GRID: Shade = Shade(0xE4E8EC, 0x262C36);
 
 impl Shade {
-    pub fn colour(self) -> RGBColor {
+    pub(super) fn colour(self) -> RGBColor {
         let [_, red, green, blue] = self.0.to_be_bytes();
         RGBColor(red, green, blue)
     }
@@ -31,7 +31,7 @@ enum Shape {
 
 /// How one series is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Pen {
+pub(crate) struct Pen {
     pub(super) shade: Shade,
     shape: Shape,
 }
@@ -68,23 +68,23 @@ const OTHERS: [Pen; 10] = [
 ];
 
 impl Pen {
-    pub const GUIDE: Self = Self { shade: MUTED, shape: Shape::Round };
+    pub(crate) const GUIDE: Self = Self { shade: MUTED, shape: Shape::Round };
 
     /// The same pen for a layout in every figure. A user's layout gets one by its name.
-    pub fn layout(name: &str) -> Self {
+    pub(crate) fn layout(name: &str) -> Self {
         Self::rank(name)
             .map_or(Self::nth(name.bytes().map(usize::from).sum()), |rank| LAYOUTS[rank].1)
     }
 
     /// A pen that none of our layouts has.
-    pub fn nth(index: usize) -> Self {
+    pub(crate) fn nth(index: usize) -> Self {
         // Colours that come round again get other shapes.
         let lap = index / OTHERS.len();
         Self { shape: OTHERS[(index + lap) % OTHERS.len()].shape, ..OTHERS[index % OTHERS.len()] }
     }
 
     /// A layout's place in legends, and its claim to room in a crowded plot. Users' come first.
-    pub fn rank(name: &str) -> Option<usize> {
+    pub(crate) fn rank(name: &str) -> Option<usize> {
         LAYOUTS.iter().position(|(layout, _)| *layout == name)
     }
 
@@ -101,7 +101,7 @@ impl Pen {
 }
 
 /// CSS that gives plots their dark colours when the reader prefers them.
-pub fn theme() -> String {
+pub(crate) fn theme() -> String {
     let pens = LAYOUTS.iter().map(|(_, pen)| pen).chain(&OTHERS).map(|pen| pen.shade);
     let rules = pens.chain([PAPER, INK, MUTED, GRID]).flat_map(|Shade(light, dark)| {
         ["fill", "stroke"].map(|paint| format!("[{paint}='#{light:06X}']{{{paint}:#{dark:06X}}}"))

@@ -13,7 +13,7 @@ const MOST_TICKS: usize = 7;
 
 /// What an axis shows.
 #[derive(Clone)]
-pub struct Dimension {
+pub(crate) struct Dimension {
     /// The quantity and its unit.
     pub label: String,
     pub spacing: Spacing,
@@ -21,7 +21,7 @@ pub struct Dimension {
 
 /// How values lie along an axis, and which get a tick.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Spacing {
+pub(crate) enum Spacing {
     /// Linear from zero, with round ticks.
     FromZero,
     /// The same, as percentages.
@@ -37,7 +37,7 @@ pub enum Spacing {
 }
 
 impl Dimension {
-    pub fn new(label: impl Into<String>, spacing: Spacing) -> Self {
+    pub(crate) fn new(label: impl Into<String>, spacing: Spacing) -> Self {
         Self { label: label.into(), spacing }
     }
 }
@@ -52,7 +52,7 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    pub fn fit(spacing: Spacing, values: impl Iterator<Item = f64>) -> Self {
+    pub(super) fn fit(spacing: Spacing, values: impl Iterator<Item = f64>) -> Self {
         use Spacing::*;
         // A damaged record may hold anything, and tick searches must end.
         let values = values.filter(|value| !value.is_nan()).map(|value| value.clamp(0.0, 1e15));
@@ -93,7 +93,7 @@ impl Scale {
     }
 
     /// One unit a row, the first at the top, with its name as the tick.
-    pub fn rows(names: impl Iterator<Item = String>) -> Self {
+    pub(super) fn rows(names: impl Iterator<Item = String>) -> Self {
         let ticks = names.enumerate().map(|(row, name)| (-(row as f64), name)).collect_vec();
         Self { log: false, ends: 0.4 - ticks.len() as f64..0.6, ticks }
     }

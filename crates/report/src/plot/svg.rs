@@ -21,20 +21,20 @@ fn render(size: (u32, u32), draw: impl FnOnce(&Area) -> Drawn) -> String {
 }
 
 impl Pen {
-    pub fn svg(self) -> String {
+    pub(crate) fn svg(self) -> String {
         render((12, 12), |area| marker(area, self, (6, 6)))
     }
 }
 
 impl Panel {
-    pub fn svg(&self) -> String {
+    pub(crate) fn svg(&self) -> String {
         render((WIDTH, self.height()), |area| self.draw(area, area))
     }
 }
 
 impl Figure {
     /// The whole figure with its own background, so that it reads on a page of either theme.
-    pub fn svg(&self, machine: &str) -> String {
+    pub(crate) fn svg(&self, machine: &str) -> String {
         let columns = if self.panels.len() == 4 { 2 } else { self.panels.len().clamp(2, 3) };
         let width = WIDTH * columns as u32;
         let wrap = |text: &str| {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::judge::{all_under, under};
-use super::{Finding, Section, Verdict};
+use super::section::{Finding, Section, Verdict};
 use crate::results::{Results, inverse, trusted};
 use crate::text::{percent, share};
 use cacheline_base::stats::{self, Estimate};
@@ -13,7 +13,7 @@ use cacheline_record::{Case, Metric};
 const MISS_ERROR: f64 = 0.10;
 /// An error of this many misses is allowed however few there are.
 const MISS_FLOOR: f64 = 0.05;
-pub const TIME_ERROR: f64 = 0.15;
+pub(crate) const TIME_ERROR: f64 = 0.15;
 const TWIN_ERROR: f64 = 0.03;
 
 /// A name, the metric under test, and the one taken as true.
@@ -77,7 +77,11 @@ pub(super) fn section(results: &Results) -> Section {
 }
 
 /// The median error of the predicted time `metric` out of cache, and the cases behind it.
-pub fn time_error(results: &Results, mode: Mode, metric: Metric) -> Option<(Estimate, usize)> {
+pub(crate) fn time_error(
+    results: &Results,
+    mode: Mode,
+    metric: Metric,
+) -> Option<(Estimate, usize)> {
     let out_of_cache = |case: &&Case| {
         let large = case.table.is_some() && results.in_cache(case) == Some(false);
         large && case.params.mode == Some(mode)

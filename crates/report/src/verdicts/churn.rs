@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::judge::{Judge, any_under};
-use super::{Finding, Outcome, Section, Verdict, winners};
+use super::section::{Finding, Outcome, Section, Verdict};
+use super::winners;
+use crate::base_point::{departures, workload};
 use crate::currency::Currency;
 use crate::names::{self, policy};
-use crate::results::{Results, layout, trusted, workload};
-use crate::sweep::departures;
+use crate::results::{Results, layout, trusted};
 use crate::text::{list, percent};
 use cacheline_base::terms::Operation;
 use cacheline_record::{Case, Metric, Params};

@@ -3,12 +3,13 @@
 use itertools::Itertools;
 
 use super::judge::{Judge, all_under, under};
-use super::{Finding, Outcome, Section, Verdict};
+use super::section::{Finding, Outcome, Section, Verdict};
+use crate::base_point::departures;
 use crate::crossing::{self, Crossing};
 use crate::currency::Currency;
 use crate::names::{self, INLINE, TAGGED};
 use crate::results::{Results, inverse, quotient_apart, trusted};
-use crate::sweep::{Axis, Sweep, departures, sweeps};
+use crate::sweep::{Axis, Sweep, sweeps};
 use crate::text::{list, number};
 use cacheline_base::stats::Estimate;
 use cacheline_base::terms::Operation;

@@ -1,11 +1,11 @@
 //! The other designs against the plain tagged table.
 
-use super::judge::{Judge, Pair, under};
-use super::{Finding, Section, Verdict};
+use super::judge::{Judge, Matchup, under};
+use super::section::{Finding, Section, Verdict};
+use crate::base_point::departures;
 use crate::currency::Currency;
 use crate::names::TAGGED;
 use crate::results::{Results, layout, trusted};
-use crate::sweep::departures;
 use crate::text::number;
 use cacheline_base::terms::{InsertRule, Operation};
 use cacheline_record::{Case, Metric};
@@ -26,7 +26,7 @@ const GUESSED_LINES: f64 = 2.025;
 pub(super) fn section(results: &Results) -> Section {
     let judge = Judge::new(results, Currency::Lines, &results.tables);
     let mut section = judge.section("Other designs", "the first cost named over the second");
-    let verdict = |claim: &str, pair: Pair, told: &[&str]| {
+    let verdict = |claim: &str, pair: Matchup, told: &[&str]| {
         Verdict::new(claim, judge.all_under(&[pair], 1.0)).at(departures(&pair.0.params, told))
     };
     for (favourite, rival) in RACES {

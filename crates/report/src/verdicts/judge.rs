@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Finding, Outcome, Section};
+use super::section::{Finding, Outcome, Section};
 use crate::currency::Currency;
 use crate::names;
 use crate::results::Results;
@@ -11,7 +11,7 @@ use cacheline_base::stats::Estimate;
 use cacheline_record::{Case, Metric};
 
 /// The first case's cost over the second's.
-pub(super) type Pair<'a> = (&'a Case, &'a Case);
+pub(super) type Matchup<'a> = (&'a Case, &'a Case);
 
 /// Whether the quantity is under `limit`.
 pub(super) fn under(estimate: Estimate, limit: f64) -> Outcome {
@@ -60,13 +60,13 @@ pub(super) struct Judge<'r, 'a> {
 
 impl<'r, 'a> Judge<'r, 'a> {
     /// In `model`, LLC misses and time, from the best metrics that `cases` have.
-    pub fn new(results: &'r Results<'a>, model: Currency, cases: &[&Case]) -> Self {
+    pub(super) fn new(results: &'r Results<'a>, model: Currency, cases: &[&Case]) -> Self {
         let currencies = [model, Currency::LlcMisses, Currency::Time];
         Self { results, columns: currencies.map(|currency| (currency, currency.best(cases))) }
     }
 
     /// An empty section with this judge's columns.
-    pub fn section(&self, title: &'static str, caption: &str) -> Section {
+    pub(super) fn section(&self, title: &'static str, caption: &str) -> Section {
         let columns = self.columns.iter().map(|&(_, metric)| names::words(metric));
         let headings = ["claim".to_owned()].into_iter().chain(columns).collect();
         Section { title, caption: caption.to_owned(), headings, ..Section::default() }
@@ -74,9 +74,9 @@ impl<'r, 'a> Judge<'r, 'a> {
 
     /// A finding in each currency, from the ratios of `pairs` in that order. A finding that rests
     /// on another metric than its column's says so.
-    pub fn weigh(
+    pub(super) fn weigh(
         &self,
-        pairs: &[Pair],
+        pairs: &[Matchup],
         decide: impl Fn(&[Estimate]) -> Option<Finding>,
     ) -> [Finding; 3] {
         let cases = pairs.iter().flat_map(|&(top, bottom)| [top, bottom]).collect_vec();
@@ -95,7 +95,7 @@ impl<'r, 'a> Judge<'r, 'a> {
     }
 
     /// Whether every one of `pairs` is under `limit`.
-    pub fn all_under(&self, pairs: &[Pair], limit: f64) -> [Finding; 3] {
+    pub(super) fn all_under(&self, pairs: &[Matchup], limit: f64) -> [Finding; 3] {
         self.weigh(pairs, |ratios| all_under(ratios, limit))
     }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::judge::{at_least, under};
-use super::{Finding, Section, Verdict};
+use super::section::{Finding, Section, Verdict};
 use crate::names::AUTO;
 use crate::peers::{self, cell};
 use crate::results::{Results, geometric_mean, layout};

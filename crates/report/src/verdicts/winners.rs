@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Finding, Outcome, Section, Verdict};
+use super::section::{Finding, Outcome, Section, Verdict};
+use crate::base_point::{departures, design, workload};
 use crate::built;
-use crate::results::{Results, layout, trusted, workload};
-use crate::sweep::{departures, design};
+use crate::results::{Results, layout, trusted};
 use crate::text::{list, number, share};
 use cacheline_base::terms::{Mode, Operation};
 use cacheline_record::{Case, Metric, Params};

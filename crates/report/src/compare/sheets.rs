@@ -1,0 +1,105 @@
+//! A comparison as tables: in sum, and case by case.
+
+use itertools::Itertools;
+
+use super::comparison::Comparison;
+use super::pair::Pair;
+use super::{changes, machines};
+use crate::grouping::{self, Group, Row};
+use crate::results::{Results, geometric_mean};
+use crate::sheet::Sheet;
+use crate::text::{DASH, number, times};
+use cacheline_record::{Case, Metric};
+
+impl<'a> Comparison<'a> {
+    /// The machines, the ratios in sum, the cases that one side lacks, and the answers that change.
+    pub(crate) fn overview(&self) -> Vec<Sheet> {
+        let mut sheets = vec![machines::differences(self), self.summary()];
+        sheets.extend(self.unmatched());
+        sheets.push(changes::sheet(self));
+        sheets
+    }
+
+    fn summary(&self) -> Sheet {
+        let pairs = self.pairs().collect_vec();
+        let row = |metric: Metric| {
+            let changes = pairs.iter().filter_map(|pair| pair.change(metric).ok());
+            let ratios = changes.filter_map(|change| change.ratio).filter(|ratio| ratio.low > 0.0);
+            let ratios = ratios.collect_vec();
+            let (least, most) = ratios.iter().map(|ratio| ratio.value).minmax().into_option()?;
+            let (mean, range) =
+                (geometric_mean(&ratios)?, [least, most].map(|end| number(end) + "x"));
+            Some(
+                [[metric.to_string(), ratios.len().to_string(), times(mean)].as_slice(), &range]
+                    .concat(),
+            )
+        };
+        let metrics = self.shared_metrics();
+        let refused = metrics.iter().cartesian_product(&pairs).filter_map(|(&metric, pair)| {
+            Some(format!("{metric} is not compared: {}", pair.unlike_meters(metric)?))
+        });
+        let flags = pairs.iter().flat_map(Pair::flags).counts().into_iter().sorted();
+        let flags = flags.map(|(flag, count)| format!("In {count} of the cases, {flag}."));
+        Sheet {
+            title: format!("{} over A", self.name),
+            caption: format!("{} cases in common", pairs.len()),
+            headings: ["metric", "cases", "geometric mean", "least", "most"]
+                .map(str::to_owned)
+                .to_vec(),
+            word_columns: 1,
+            notes: refused.unique().chain(flags).collect(),
+            rows: metrics.into_iter().filter_map(row).collect(),
+        }
+    }
+
+    fn unmatched(&self) -> Vec<Sheet> {
+        let only = |(name, side, other): (&str, &Results<'a>, &Results)| {
+            let alone = self.subjects(side).filter(|case| other.find(&case.params).is_none());
+            let notes = alone.map(|case| case.params.id()).collect_vec();
+            let title = format!("Cases only in {name}");
+            (!notes.is_empty()).then(|| Sheet {
+                title,
+                caption: notes.len().to_string(),
+                notes,
+                ..Sheet::default()
+            })
+        };
+        [("A", &self.old, &self.new), (&self.name, &self.new, &self.old)]
+            .into_iter()
+            .filter_map(only)
+            .collect()
+    }
+
+    /// The ratio of each shared case.
+    pub(crate) fn cases(&self) -> Vec<Sheet> {
+        let groups = grouping::tables(self.pairs().map(|pair| pair.old.1));
+        let sheets = self.shown_metrics().into_iter().cartesian_product(&groups);
+        sheets.filter_map(|(metric, group)| self.ratios(metric, group)).collect()
+    }
+
+    fn ratios(&self, metric: Metric, group: &Group<'a>) -> Option<Sheet> {
+        let pairs = group.cases().filter_map(|case| self.pair(case)).collect_vec();
+        pairs.iter().find_map(|pair| pair.old.1.value(metric).or(pair.new.1.value(metric)))?;
+        let flags = pairs.iter().flat_map(Pair::flags).unique().collect_vec();
+        let row = |(row, pair): (&Row, &Pair)| {
+            let value = |case: &Case| case.value(metric).map_or(DASH.to_owned(), number);
+            let ratio = match pair.change(metric) {
+                Ok(change) => change.ratio.map_or("from 0".to_owned(), times),
+                Err(obstacle) => obstacle.to_string(),
+            };
+            let raised = flags.iter().positions(|flag| pair.flags().contains(flag));
+            let marks = raised.map(|place| format!("[{}]", place + 1)).join("");
+            [group.cells(row), vec![value(pair.old.1), value(pair.new.1), ratio, marks]].concat()
+        };
+        let columns =
+            ["A".to_owned(), self.name.clone(), format!("{} over A", self.name), String::new()];
+        Some(Sheet {
+            title: metric.to_string(),
+            caption: group.constants(),
+            headings: [group.headings(), columns.into()].concat(),
+            word_columns: group.varying.len(),
+            rows: group.rows.iter().zip(&pairs).map(row).collect(),
+            notes: (1..).zip(&flags).map(|(mark, flag)| format!("[{mark}] {flag}")).collect(),
+        })
+    }
+}

@@ -1,0 +1,23 @@
+//! How layouts and cache levels are marked, alike in every figure.
+
+use itertools::Itertools;
+
+use crate::plot::{Key, Pen};
+use crate::results::{Results, layout};
+use cacheline_record::Case;
+
+pub(super) fn layout_key(case: &Case) -> Key {
+    Key { name: layout(case).to_owned(), pen: Pen::layout(layout(case)) }
+}
+
+/// The marks that show where each cache level ends.
+pub(super) fn cache_marks(results: &Results) -> Vec<(f64, String)> {
+    let record = results.record;
+    let measured = record.calibration.iter().flat_map(|calibration| &calibration.levels);
+    let mut levels = measured.map(|level| (level.level, level.effective_bytes)).collect_vec();
+    if levels.is_empty() {
+        let reported = record.machine.caches.iter();
+        levels.extend(reported.filter_map(|cache| Some((cache.level, cache.bytes?))));
+    }
+    levels.into_iter().map(|(level, bytes)| (bytes.0 as f64, format!("L{level}"))).collect()
+}
