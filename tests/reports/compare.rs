@@ -1,4 +1,4 @@
-use cacheline_bench::record::{Metric, Params, Reading, Source};
+use cacheline_record::{Metric, Params, Reading, Source};
 use serde_json::json;
 
 use crate::synthetic::*;

@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 
-use cacheline_bench::record::Record;
+use cacheline_record::Record;
 use tempfile::TempDir;
 
 use crate::synthetic::{labelled, single};

@@ -1,5 +1,5 @@
-use cacheline_bench::record::{Case, Metric, Params, Reading, Record};
-use cacheline_bench::terms::Operation;
+use cacheline_base::terms::Operation;
+use cacheline_record::{Case, Metric, Params, Reading, Record};
 
 use crate::synthetic::*;
 use crate::{Ran, assert_says, run};

@@ -1,6 +1,6 @@
 //! Records that a later release has added to.
 
-use cacheline_bench::record::Record;
+use cacheline_record::Record;
 use serde_json::{Value, json};
 
 use crate::files::read;

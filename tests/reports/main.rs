@@ -1,5 +1,6 @@
 //! Everything that works from records alone, on made-up records whose answers are known.
 
+mod baselines;
 mod compare;
 mod exports;
 mod files;
@@ -13,7 +14,7 @@ mod verdicts;
 
 use std::process::Command;
 
-use cacheline_bench::record::Record;
+use cacheline_record::Record;
 use tempfile::TempDir;
 
 /// A label that is markup, a formula and a terminal escape at once.

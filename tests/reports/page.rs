@@ -1,5 +1,5 @@
-use cacheline_bench::record::{Metric, Reading};
-use cacheline_bench::report::{html, terminal, verdicts};
+use cacheline_record::{Metric, Reading};
+use cacheline_report::{html, terminal, verdicts};
 
 use crate::synthetic::*;
 use crate::{HOSTILE, assert_says, run};

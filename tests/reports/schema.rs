@@ -1,8 +1,8 @@
 use std::fs;
 use std::path::Path;
 
-use cacheline_bench::record::Record;
-use cacheline_bench::report::{html, verdicts};
+use cacheline_record::Record;
+use cacheline_report::{html, verdicts};
 use serde_json::{Value, json};
 
 use crate::{run, synthetic};

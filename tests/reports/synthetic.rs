@@ -1,8 +1,8 @@
 //! Made-up records. No number here was measured.
 
-use cacheline_bench::record::*;
-use cacheline_bench::stats;
-use cacheline_bench::terms::{Bytes, InsertRule, Mode, Operation, Pages};
+use cacheline_base::stats;
+use cacheline_base::terms::{Bytes, InsertRule, Mode, Operation, Pages};
+use cacheline_record::*;
 use itertools::{Itertools, iproduct};
 
 pub const MODES: [Mode; 3] = [Mode::Independent, Mode::Dependent, Mode::Batched];

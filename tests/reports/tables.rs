@@ -1,6 +1,6 @@
-use cacheline_bench::record::{Case, Metric, Params, Reading, Source};
-use cacheline_bench::report::{html, terminal, verdicts};
-use cacheline_bench::terms::Mode;
+use cacheline_base::terms::Mode;
+use cacheline_record::{Case, Metric, Params, Reading, Source};
+use cacheline_report::{html, terminal, verdicts};
 
 use crate::synthetic::*;
 use crate::{HOSTILE, assert_says};

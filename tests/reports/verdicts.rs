@@ -1,6 +1,6 @@
-use cacheline_bench::record::{Case, Metric, Params, Record};
-use cacheline_bench::report::verdicts::text;
-use cacheline_bench::terms::Mode;
+use cacheline_base::terms::Mode;
+use cacheline_record::{Case, Metric, Params, Record};
+use cacheline_report::verdicts::text;
 
 use crate::assert_says;
 use crate::synthetic::*;

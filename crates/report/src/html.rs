@@ -75,10 +75,10 @@ fn machine(record: &Record) -> Markup {
 
 fn verdict_table(section: &Section) -> Markup {
     html! {
-        h4 { (section.title) }
+        h4 { (plain(&section.title)) }
         p.caption { (plain(&section.caption)) }
         div.scroll { table.verdicts {
-            thead { tr { @for heading in &section.headings { th { (heading) } } } }
+            thead { tr { @for heading in &section.headings { th { (plain(heading)) } } } }
             tbody { @for verdict in &section.verdicts { tr {
                 td { (plain(&verdict.title())) }
                 @for finding in &verdict.findings {

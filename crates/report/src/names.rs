@@ -10,7 +10,8 @@ pub(crate) const INLINE: &str = "inline";
 pub(crate) const TAGGED: &str = "tagged";
 pub(crate) const AUTO: &str = "auto";
 
-/// The table whose fill the parameter `hashbrown_load` states.
+/// The table whose fill the parameter `hashbrown_load` states. Whether it is a baseline, and what
+/// it can do, is for the record to say.
 pub(crate) const HASHBROWN: &str = "hashbrown";
 
 /// One parameter in words.

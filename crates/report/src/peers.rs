@@ -1,4 +1,4 @@
-//! Speed against hashbrown, and against the machine's floor.
+//! Speed against the record's baselines, and against the machine's floor.
 
 use itertools::Itertools;
 
@@ -7,25 +7,73 @@ use super::names::HASHBROWN;
 use super::results::{Results, layout, quotient, trusted, widened};
 use super::text::share;
 use cacheline_base::stats::Estimate;
-use cacheline_base::terms::{Mode, Operation};
+use cacheline_base::terms::{Ability, Mode, Operation};
 use cacheline_record::{Case, Metric, Params};
 
-/// The hashbrown case that `case` competes with. hashbrown has no batch call, so its independent
-/// loop stands against a batched one.
-pub(crate) fn baseline<'a>(results: &Results<'a>, case: &Case) -> Option<&'a Case> {
-    let single = |mode| if mode == Mode::Batched { Mode::Independent } else { mode };
-    let workload = Params { mode: case.params.mode.map(single), ..case.params.clone() };
-    results.rival(&workload, HASHBROWN).filter(|_| layout(case) != HASHBROWN)
+/// A table that the speed of others is quoted against.
+pub(crate) struct Baseline<'r, 'a> {
+    pub results: &'r Results<'a>,
+    pub name: &'a str,
+    /// The cases that it was measured against.
+    pub challengers: Vec<&'a Case>,
 }
 
-/// The cases that hashbrown was measured against.
-pub(crate) fn challengers<'a>(results: &Results<'a>) -> Vec<&'a Case> {
-    results.tables.iter().copied().filter(|case| baseline(results, case).is_some()).collect()
+impl<'r, 'a> Baseline<'r, 'a> {
+    /// Those of the record, in its order.
+    pub(crate) fn all(results: &'r Results<'a>) -> impl Iterator<Item = Self> {
+        results.record.build.baselines().into_iter().map(move |name| {
+            let is_challenger =
+                |case: &&Case| layout(case) != name && facing(results, name, case).is_some();
+            let challengers = results.tables.iter().copied().filter(is_challenger).collect();
+            Self { results, name, challengers }
+        })
+    }
+
+    pub(crate) fn has_batch_call(&self) -> bool {
+        self.results.record.build.can(self.name, Ability::Batch)
+    }
+
+    /// Its case that `case` competes with.
+    pub(crate) fn facing(&self, case: &Case) -> Option<&'a Case> {
+        facing(self.results, self.name, case)
+    }
+
+    /// How many times as fast as the baseline `case` is.
+    pub(crate) fn speedup(&self, case: &Case) -> Option<Estimate> {
+        self.results.ratio(self.facing(case)?, case, Metric::Ns)
+    }
+
+    /// The table whose load names a cell. Where `hashbrown_load` set the count of keys, that load
+    /// is what tells cells apart, and another baseline may not even state its own.
+    pub(crate) fn gauge(&self) -> &'a str {
+        let by_parameter = self.challengers.iter().any(|case| case.params.hashbrown_load.is_some());
+        if by_parameter { HASHBROWN } else { self.name }
+    }
+
+    /// A cell of the grid as its width, absent share and the gauge's load, such as `32 B, 50%, 0.60`.
+    pub(crate) fn cell(&self, case: &Case) -> String {
+        let params = &case.params;
+        let gauge = facing(self.results, self.gauge(), case);
+        let built = gauge.and_then(|gauge| gauge.table.as_ref()?.load);
+        let parts = [
+            params.width.map(|width| format!("{width} B")),
+            params.absent.map(share),
+            built.or(params.hashbrown_load).map(|load| format!("{load:.2}")),
+        ];
+        parts.into_iter().flatten().join(", ")
+    }
 }
 
-/// How many times as fast as hashbrown `case` is.
-pub(crate) fn speedup(results: &Results, case: &Case) -> Option<Estimate> {
-    results.ratio(baseline(results, case)?, case, Metric::Ns)
+/// The case of `table` under the workload of `case`. If it has no batch call, its independent loop
+/// stands against a batched one.
+fn facing<'a>(results: &Results<'a>, table: &str, case: &Case) -> Option<&'a Case> {
+    let mode = match case.params.mode {
+        Some(Mode::Batched) if !results.record.build.can(table, Ability::Batch) => {
+            Some(Mode::Independent)
+        }
+        mode => mode,
+    };
+    results.rival(&Params { mode, ..case.params.clone() }, table)
 }
 
 /// Whether memory bounds the case: batched lookups that miss the LLC at least once each.
@@ -39,16 +87,4 @@ pub(crate) fn has_floor(case: &Case) -> bool {
 pub(crate) fn over_floor(results: &Results, case: &Case) -> Option<Estimate> {
     let ratio = quotient(trusted(case, Metric::Ns)?, trusted(case, Metric::NsFloor)?)?;
     Some(widened(ratio, results.noise(case)))
-}
-
-/// A cell of the grid as its width, absent share and hashbrown's load, such as `32 B, 50%, 0.60`.
-pub(crate) fn cell(results: &Results, case: &Case) -> String {
-    let params = &case.params;
-    let built = baseline(results, case).and_then(|rival| rival.table.as_ref()?.load);
-    let parts = [
-        params.width.map(|width| format!("{width} B")),
-        params.absent.map(share),
-        built.or(params.hashbrown_load).map(|load| format!("{load:.2}")),
-    ];
-    parts.into_iter().flatten().join(", ")
 }

@@ -6,10 +6,11 @@ use super::base_point::design;
 use super::currency::Currency;
 use super::grouping::{self, Group, Row};
 use super::names::{heading, phrase};
+use super::peers::Baseline;
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
 use super::text::{DASH, number, percent, times, with_margin};
-use super::{built, models, peers};
+use super::{built, models};
 use cacheline_record::{Case, Metric, Params};
 
 use cacheline_base::terms::Mode;
@@ -42,7 +43,7 @@ const COLUMNS: [Metric; 17] = {
 pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
     let mut sheets =
         grouping::tables(results.tables.iter().copied()).iter().map(costs).collect_vec();
-    sheets.extend(against_hashbrown(results));
+    sheets.extend(Baseline::all(results).flat_map(|baseline| speedups(&baseline)));
     let modelled = results.record.cases.iter().filter(|case| is_model(case)).cloned().collect_vec();
     if !modelled.is_empty() {
         sheets.extend(models::sheets(&modelled));
@@ -137,21 +138,23 @@ fn trouble(case: &Case) -> Option<(&'static str, &str)> {
     failed.or(case.noisy.as_deref().map(|reason| ("noisy", reason)))
 }
 
-fn against_hashbrown(results: &Results) -> Vec<Sheet> {
+fn speedups(baseline: &Baseline) -> Vec<Sheet> {
     const MODES: [Mode; 3] = [Mode::Batched, Mode::Independent, Mode::Dependent];
+    let results = baseline.results;
+    let unbatched = if baseline.has_batch_call() { "" } else { ", which has no batch call" };
     let modeless = |case: &Case| Case {
         chosen: case.chosen.clone(),
         table: case.table.clone(),
         ..Case::new(Params { mode: None, ..case.params.clone() })
     };
-    let cells = peers::challengers(results).into_iter().map(modeless);
+    let cells = baseline.challengers.iter().copied().map(modeless);
     let cells = cells.unique_by(|cell| cell.id.clone()).collect_vec();
     let sheet = |group: Group| {
         let chooses = group.cases().any(|case| case.chosen.is_some());
         let row = |row: &Row| {
             let speedup = |mode| {
                 let case = results.changed(row.case, |params| params.mode = Some(mode))?;
-                let speedup = peers::speedup(results, case).map(with_margin);
+                let speedup = baseline.speedup(case).map(with_margin);
                 speedup.or(trouble(case).map(|(word, _)| word.to_owned()))
             };
             let chosen = chooses.then(|| row.case.chosen.as_ref().map(design));
@@ -161,12 +164,12 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
         };
         let rivals = group.cases().flat_map(|cell| {
             let cases = MODES.map(|mode| results.changed(cell, |params| params.mode = Some(mode)));
-            cases.into_iter().flatten().filter_map(|case| peers::baseline(results, case))
+            cases.into_iter().flatten().filter_map(|case| baseline.facing(case))
         });
         let mut headings = group.headings();
         headings.extend(chooses.then(|| "auto chose".to_owned()));
         Sheet {
-            title: "Times as fast as hashbrown, which has no batch call".to_owned(),
+            title: format!("Times as fast as {}{unbatched}", baseline.name),
             caption: group.constants(),
             word_columns: headings.len(),
             headings: headings.into_iter().chain(MODES.map(|mode| mode.to_string())).collect(),

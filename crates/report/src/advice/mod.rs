@@ -15,11 +15,11 @@ use self::ranking::Ranking;
 use super::base_point::workload;
 use super::built;
 use super::names;
-use super::results::Results;
+use super::results::{Results, layout};
 use super::text::{list, paragraph, percent, share};
 use super::verdicts::accuracy::{TIME_ERROR, time_error};
-use cacheline_base::terms::{Bytes, Operation};
-use cacheline_record::{Case, Metric, Params, Record};
+use cacheline_base::terms::{Ability, Bytes, Operation};
+use cacheline_record::{Build, Case, Metric, Params, Record};
 
 pub use naming::name;
 
@@ -99,7 +99,9 @@ pub fn measured(
         let whole = Ranking::predicted(forecasts, predicted_tie(&results, question));
         tables += &format!("\n{}", forecast_sheet(&results, question, &whole));
         doubts.extend(
-            ranking.choice().and_then(|choice| doubt_at_full_size(choice, &whole, question.writes)),
+            ranking.choice().and_then(|choice| {
+                doubt_at_full_size(&record.build, choice, &whole, question.writes)
+            }),
         );
     }
     let lack = || {
@@ -108,19 +110,29 @@ pub fn measured(
     };
     Advice {
         tables,
-        answer: ranking.answer(&doubts).map(|answer| paragraph("", &answer)).ok_or_else(lack),
+        answer: ranking
+            .answer(&record.build, &doubts)
+            .map(|answer| paragraph("", &answer))
+            .ok_or_else(lack),
     }
 }
 
 /// Why `choice`, which won with fewer keys, may not win with all of them, by the ranking `whole` that is
 /// predicted for lookups of that many.
-fn doubt_at_full_size(choice: &Entrant, whole: &Ranking, writes: f64) -> Option<String> {
-    let cause = match choice.lookups.params.layout.as_deref() {
-        _ if choice.time_looking_up(writes) < MINOR_TIME || whole.has_among_the_tied(choice) => {
-            return None;
+fn doubt_at_full_size(
+    build: &Build,
+    choice: &Entrant,
+    whole: &Ranking,
+    writes: f64,
+) -> Option<String> {
+    if choice.time_looking_up(writes) < MINOR_TIME || whole.has_among_the_tied(choice) {
+        return None;
+    }
+    let cause = match layout(choice.lookups) {
+        table if build.can(table, Ability::Trace) => {
+            "other designs are predicted to look up faster at that size".to_owned()
         }
-        Some(names::HASHBROWN) => "hashbrown cannot be predicted for that size",
-        _ => "other designs are predicted to look up faster at that size",
+        table => format!("{table} cannot be predicted for that size"),
     };
     Some(format!(
         "With all your keys less of the tags will be cached, and {cause}. `run --keys` measures any size."
@@ -140,8 +152,9 @@ pub fn predicted(record: &Record, question: &Question, forecasts: &[Case]) -> Ad
             .sheet("Measured in that record".to_owned(), caption);
         tables += &format!("\n{}", sheet.terminal());
     }
-    let answer =
-        ranking.answer(&[]).map(|answer| paragraph("", &format!("By prediction: {answer}")));
+    let answer = ranking
+        .answer(&record.build, &[])
+        .map(|answer| paragraph("", &format!("By prediction: {answer}")));
     Advice {
         tables,
         answer: answer
@@ -159,11 +172,21 @@ fn forecast_sheet(results: &Results, question: &Question, ranking: &Ranking) -> 
     let title = format!("Predicted, not measured, for {}", names::machine(results.record));
     let mut sheet = ranking.sheet(title, describe(&question.workload, 0.0));
     sheet.notes.push(format!(
-        "Predictions within {} tie. Of the designs that do not, each layout's best is shown. \
-         hashbrown has no trace, so it cannot be predicted.",
-        percent(predicted_tie(results, question))
+        "Predictions within {} tie. Of the designs that do not, each layout's best is shown.{}",
+        percent(predicted_tie(results, question)),
+        untraced(&results.record.build).unwrap_or_default()
     ));
     sheet.terminal()
+}
+
+/// A sentence on the tables that a forecast must leave out, if there are any.
+fn untraced(build: &Build) -> Option<String> {
+    let tables = build.baselines().into_iter().chain(build.abilities.keys().map(String::as_str));
+    let lacks_trace =
+        |table: &&str| build.can(table, Ability::Hold) && !build.can(table, Ability::Trace);
+    let tables = tables.unique().filter(lacks_trace).map(str::to_owned).collect_vec();
+    let (has, it) = if tables.len() == 1 { ("has", "it") } else { ("have", "they") };
+    Some(format!(" {} {has} no trace, so {it} cannot be predicted.", list(tables)?))
 }
 
 /// The measured tables of a record that answer `question`: those that ran its lookups on its pages,

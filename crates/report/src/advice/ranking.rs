@@ -12,7 +12,7 @@ use crate::sheet::Sheet;
 use crate::text::{DASH, number, times};
 use cacheline_base::stats::Estimate;
 use cacheline_base::terms::Operation;
-use cacheline_record::{Case, Metric};
+use cacheline_record::{Build, Case, Metric};
 
 const ONE: Estimate = Estimate { value: 1.0, low: 1.0, high: 1.0 };
 
@@ -156,7 +156,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// Which design to choose, or with `doubts` only the best that is known. `None` if there is none.
-    pub(super) fn answer(&self, doubts: &[String]) -> Option<String> {
+    pub(super) fn answer(&self, build: &Build, doubts: &[String]) -> Option<String> {
         let choice = self.choice()?;
         let name = design(choice.lookups);
         if !doubts.is_empty() {
@@ -170,7 +170,8 @@ impl<'a> Ranking<'a> {
             1 => "it is the fastest".to_owned(),
             tied => format!("it is the smallest of {tied} that tie"),
         };
-        let rival = self.entrants.get(self.tied).map(|(rival, _)| reasons::why(choice, rival));
+        let rival =
+            self.entrants.get(self.tied).map(|(rival, _)| reasons::why(build, choice, rival));
         Some(format!("Choose {name}: {standing}.{}", rival.unwrap_or_default()))
     }
 }

@@ -6,14 +6,14 @@ use crate::currency::Currency;
 use crate::names::{self, HASHBROWN};
 use crate::results::{layout, trusted};
 use crate::text::{list, number};
-use cacheline_base::terms::Mode;
-use cacheline_record::{Case, Metric};
+use cacheline_base::terms::{Ability, Mode};
+use cacheline_record::{Build, Case, Metric};
 
 /// A count must be under this share of its rival's to be given as the reason.
 const FEWER: f64 = 0.9;
 
 /// What `choice` has less of than the slower `rival`.
-pub(super) fn why(choice: &Entrant, rival: &Entrant) -> String {
+pub(super) fn why(build: &Build, choice: &Entrant, rival: &Entrant) -> String {
     let fewer = |ours: &Case, theirs: &Case, metric: Metric| {
         let (ours, theirs) = (trusted(ours, metric)?.value, trusted(theirs, metric)?.value);
         (ours < FEWER * theirs).then(|| format!("{} against {}", number(ours), number(theirs)))
@@ -29,20 +29,23 @@ pub(super) fn why(choice: &Entrant, rival: &Entrant) -> String {
         .zip(rival.inserts)
         .and_then(|(ours, theirs)| fewer(ours, theirs, Metric::Ns));
     let inserts = inserts.map(|ns| format!("{ns} ns an insertion"));
-    let unbatched = ours.params.mode == Some(Mode::Batched) && layout(theirs) == HASHBROWN;
-    let pipeline = unbatched.then(|| "a batch call, which hashbrown lacks".to_owned());
+    let lacks = |case, ability| !build.can(layout(case), ability);
+    let unbatched = ours.params.mode == Some(Mode::Batched) && lacks(theirs, Ability::Batch);
+    let pipeline = unbatched.then(|| format!("a batch call, which {} lacks", layout(theirs)));
     let rival = design(theirs);
-    let hashbrown = [ours, theirs].into_iter().find(|case| layout(case) == HASHBROWN);
-    match (list(pipeline.into_iter().chain(lines).chain(inserts)), hashbrown) {
-        (Some(reasons), _) => format!(" It beats {rival} with {reasons}."),
-        (None, None) => format!(" It beats {rival}, though not by a tenth in any count of lines."),
-        (None, Some(hashbrown)) => {
-            let load = hashbrown.table.as_ref().and_then(|table| table.load).map(|load| {
-                format!(
-                    " These keys fill hashbrown to {load:.2}, and it slows as that nears 0.875."
-                )
-            });
-            format!(" It beats {rival}.{}", load.unwrap_or_default())
+    match list(pipeline.into_iter().chain(lines).chain(inserts)) {
+        Some(reasons) => format!(" It beats {rival} with {reasons}."),
+        // Without a trace, nothing can be said of its lines.
+        None if lacks(ours, Ability::Trace) || lacks(theirs, Ability::Trace) => {
+            let fill = [ours, theirs].into_iter().find_map(hashbrown_fill);
+            format!(" It beats {rival}.{}", fill.unwrap_or_default())
         }
+        None => format!(" It beats {rival}, though not by a tenth in any count of lines."),
     }
+}
+
+/// A fact about that one table: it doubles when it is seven eighths full.
+fn hashbrown_fill(case: &Case) -> Option<String> {
+    let load = case.table.as_ref()?.load.filter(|_| layout(case) == HASHBROWN)?;
+    Some(format!(" These keys fill hashbrown to {load:.2}, and it slows as that nears 0.875."))
 }

@@ -13,7 +13,9 @@ pub(super) fn sheet(comparison: &Comparison) -> Sheet {
     let [before, after] = [shared(comparison, old, new), shared(comparison, new, old)];
     let [before, after] = [&before, &after].map(|record| verdicts::sections(&Results::new(record)));
     let (mut rows, mut compared) = (Vec::new(), 0);
-    for (before, after) in before.iter().zip(&after) {
+    // The records may have different baselines, and so different sections.
+    let sections = before.iter().cartesian_product(&after);
+    for (before, after) in sections.filter(|(before, after)| before.title == after.title) {
         let verdicts = before.verdicts.iter().cartesian_product(&after.verdicts);
         for (old, new) in verdicts.filter(|(old, new)| old.subject == new.subject) {
             for (column, (was, is)) in (1..).zip(old.findings.iter().zip(&new.findings)) {

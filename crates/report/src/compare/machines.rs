@@ -1,14 +1,15 @@
 //! What differs between two machines, builds and runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::Comparison;
+use crate::results::layout;
 use crate::sheet::Sheet;
 use crate::text::{DASH, number};
-use cacheline_record::Record;
+use cacheline_record::{Build, Record};
 
 pub(super) fn differences(comparison: &Comparison) -> Sheet {
     let [old, new] = [comparison.old.record, comparison.new.record].map(facts);
@@ -16,7 +17,11 @@ pub(super) fn differences(comparison: &Comparison) -> Sheet {
         let [old, new] = [&old, &new].map(|facts| facts.get(name).map_or(DASH, String::as_str));
         (old != new).then(|| vec![name.clone(), old.to_owned(), new.to_owned()])
     };
-    let rows = old.keys().merge(new.keys()).dedup().filter_map(row).collect_vec();
+    let mut rows = old.keys().merge(new.keys()).dedup().filter_map(row).collect_vec();
+    rows.extend(tables(comparison, "version", |build, table| build.tables.get(table).cloned()));
+    rows.extend(tables(comparison, "abilities", |build, table| {
+        Some(build.abilities.get(table)?.iter().sorted().join(", "))
+    }));
     Sheet {
         title: "What differs between the machines, builds and runs".to_owned(),
         caption: if rows.is_empty() { "nothing".to_owned() } else { String::new() },
@@ -25,6 +30,29 @@ pub(super) fn differences(comparison: &Comparison) -> Sheet {
         rows,
         notes: Vec::new(),
     }
+}
+
+/// A row for each change in `fact` among the tables that both records measured. A record that does
+/// not state the fact is no evidence of a change.
+fn tables(
+    comparison: &Comparison,
+    name: &str,
+    fact: fn(&Build, &str) -> Option<String>,
+) -> Vec<Vec<String>> {
+    let sides = [&comparison.old, &comparison.new];
+    let [in_old, in_new] = sides.map(|side| {
+        let measured = side.tables.iter().filter(|case| case.failure.is_none());
+        measured.map(|case| layout(case)).collect::<BTreeSet<_>>()
+    });
+    let change = |&table: &&str| {
+        let [old, new] = sides.map(|side| fact(&side.record.build, table));
+        Some((old.zip(new).filter(|(old, new)| old != new)?, table.to_owned()))
+    };
+    let changes = in_old.intersection(&in_new).filter_map(change).into_group_map();
+    let row = |((old, new), tables): (_, Vec<String>)| {
+        vec![format!("{name} of {}", tables.join(", ")), old, new]
+    };
+    changes.into_iter().map(row).sorted().collect()
 }
 
 /// Taken from the JSON where it can be, so that a field added to the record is compared too.
@@ -43,7 +71,9 @@ fn facts(record: &Record) -> BTreeMap<String, String> {
             facts.insert(name.replace('_', " "), text);
         }
     }
-    facts.retain(|name, _| !["caches", "llc bytes"].contains(&name.as_str()));
+    let told_otherwise = ["caches", "llc bytes", "tables", "abilities"];
+    facts.retain(|name, _| !told_otherwise.contains(&name.as_str()));
+    facts.insert("baselines".to_owned(), build.baselines().join(", "));
     facts.extend(machine.llc_bytes.map(|bytes| ("LLC".to_owned(), bytes.to_string())));
     for cache in &machine.caches {
         facts.extend(

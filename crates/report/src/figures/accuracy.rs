@@ -59,7 +59,7 @@ fn scatter(
     (measured, y): (Metric, Dimension),
 ) -> Panel {
     let points = results.tables.iter().filter_map(|case| {
-        Some((layout_key(case), (case.value(predicted)?, trusted(case, measured)?)))
+        Some((layout_key(results, case), (case.value(predicted)?, trusted(case, measured)?)))
     });
     let values = points.clone().flat_map(|(_, (x, y))| [x, y.value]);
     let ends = values.minmax().into_option().into_iter().flat_map(|(least, most)| [least, most]);

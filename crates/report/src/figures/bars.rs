@@ -8,7 +8,7 @@ use super::quantity::Quantity;
 use crate::base_point::workload;
 use crate::built;
 use crate::names::AUTO;
-use crate::peers;
+use crate::peers::{self, Baseline};
 use crate::plot::{Bar, Body, Dimension, Figure, Key, Panel, Pen, Spacing};
 use crate::results::{Results, layout, trusted};
 use crate::text::share;
@@ -25,8 +25,8 @@ fn panel(title: String, unit: &str, bars: impl Iterator<Item = Bar>) -> Panel {
 }
 
 /// A bar in its layout's colour, which the row's name explains.
-fn bar(name: String, case: &Case, total: Estimate) -> Bar {
-    let key = Key { name: String::new(), ..layout_key(case) };
+fn bar(results: &Results, name: String, case: &Case, total: Estimate) -> Bar {
+    let key = Key { name: String::new(), ..layout_key(results, case) };
     Bar { name, parts: vec![(key, total.value)], total, model: None }
 }
 
@@ -61,7 +61,8 @@ pub(super) fn designs(results: &Results) -> Option<Figure> {
     let quantities = [Quantity::LINES, Quantity::misses(&all), Quantity::TIME];
     let panel = |((absent, cases), quantity): (&LineUp, Quantity)| {
         let bars = cases.iter().filter_map(|case| {
-            let bar = bar(layout(case).to_owned(), case, trusted(case, quantity.measured?)?);
+            let bar =
+                bar(results, layout(case).to_owned(), case, trusted(case, quantity.measured?)?);
             Some(Bar { model: quantity.model.and_then(|metric| case.value(metric)), ..bar })
         });
         let unit = format!("{} a lookup, {} absent", quantity.unit, share(*absent));
@@ -112,41 +113,48 @@ pub(super) fn fetched(results: &Results) -> Option<Figure> {
     })
 }
 
-/// Lookups of `auto`, or else of the layout raced most often, against hashbrown and the floor.
-pub(super) fn against_hashbrown(results: &Results) -> Option<Figure> {
-    let mut cases = peers::challengers(results);
+/// Lookups of `auto`, or else of the layout raced most often, against `baseline` and the floor.
+pub(super) fn against(baseline: &Baseline) -> Option<Figure> {
+    let (results, rival) = (baseline.results, baseline.name);
+    let mut cases = baseline.challengers.clone();
     cases.retain(|case| {
         case.params.op == Operation::Lookup && results.in_cache(case) == Some(false)
     });
     let races = cases.iter().counts_by(|case| layout(case));
     let (&name, _) = races.iter().max_by_key(|&(&name, count)| (name == AUTO, count, name))?;
     let cells = cases.iter().copied().filter(|case| layout(case) == name);
-    let cells = cells.unique_by(|case| (peers::cell(results, case), case.params.mode));
+    let cells = cells.unique_by(|case| (baseline.cell(case), case.params.mode));
     let place = |Params { width, absent, hashbrown_load, load, .. }: &Params| {
         (*width, absent.map(f64::to_bits), hashbrown_load.or(*load).map(f64::to_bits))
     };
     let cells = cells.sorted_by_key(|case| place(&case.params)).collect_vec();
-    let ratios = |title: &str, unit, mode, ratio: &dyn Fn(&Case) -> Option<Estimate>| {
+    let ratios = |title: &str, unit: &str, mode, ratio: &dyn Fn(&Case) -> Option<Estimate>| {
         let cells = cells.iter().filter(|case| case.params.mode == Some(mode));
         let bars =
-            cells.filter_map(|case| Some(bar(peers::cell(results, case), case, ratio(case)?)));
+            cells.filter_map(|case| Some(bar(results, baseline.cell(case), case, ratio(case)?)));
         Panel { marks: vec![(1.0, String::new())], ..panel(title.to_owned(), unit, bars) }
     };
-    let speedup = |case: &Case| peers::speedup(results, case);
+    let speedup = |case: &Case| baseline.speedup(case);
     let over_floor =
         |case: &Case| peers::over_floor(results, case).filter(|_| peers::has_floor(case));
+    let unit = format!("times as fast as {rival}");
+    let unbatched = match baseline.has_batch_call() {
+        true => String::new(),
+        false => format!("{rival} has no batch call, so its single loop stands against batches. "),
+    };
     Some(Figure {
-        name: "hashbrown".to_owned(),
-        title: format!("Speed of {name} against hashbrown and the floor"),
-        caption:
-            "Tables larger than the LLC. Rows are entry width, absent share and hashbrown's load. hashbrown \
-                  has no batch call, so its single loop stands against batches. The floor is lines \
-                  missed times the cost of a prefetched line, where a lookup misses at least once."
-                .to_owned(),
+        name: rival.to_owned(),
+        title: format!("Speed of {name} against {rival} and the floor"),
+        caption: format!(
+            "Tables larger than the LLC. Rows are entry width, absent share and {}'s load. \
+             {unbatched}The floor is lines missed times the cost of a prefetched line, where a \
+             lookup misses at least once.",
+            baseline.gauge()
+        ),
         panels: vec![
-            ratios("Batched lookups", "times as fast as hashbrown", Mode::Batched, &speedup),
-            ratios("Single lookups", "times as fast as hashbrown", Mode::Independent, &speedup),
-            ratios("Dependent lookups", "times as fast as hashbrown", Mode::Dependent, &speedup),
+            ratios("Batched lookups", &unit, Mode::Batched, &speedup),
+            ratios("Single lookups", &unit, Mode::Independent, &speedup),
+            ratios("Dependent lookups", &unit, Mode::Dependent, &speedup),
             ratios(
                 "Batched lookups and the floor",
                 "time over the floor",

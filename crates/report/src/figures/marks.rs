@@ -6,8 +6,9 @@ use crate::plot::{Key, Pen};
 use crate::results::{Results, layout};
 use cacheline_record::Case;
 
-pub(super) fn layout_key(case: &Case) -> Key {
-    Key { name: layout(case).to_owned(), pen: Pen::layout(layout(case)) }
+pub(super) fn layout_key(results: &Results, case: &Case) -> Key {
+    let pen = Pen::layout(layout(case), &results.record.build.baselines());
+    Key { name: layout(case).to_owned(), pen }
 }
 
 /// The marks that show where each cache level ends.

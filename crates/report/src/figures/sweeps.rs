@@ -43,6 +43,7 @@ fn is(params: &Params, mode: Mode) -> bool {
 
 /// Each sweep of lookups nearest the base point, with a series for each layout.
 pub(super) fn lookups(results: &Results) -> Vec<Figure> {
+    let baselines = results.record.build.baselines();
     let mut drawn = HashSet::new();
     let figure = |(name, title, axis, wanted): Wanted| {
         let all = sweeps(results, axis);
@@ -56,8 +57,9 @@ pub(super) fn lookups(results: &Results) -> Vec<Figure> {
         let rivals = rivals
             .filter(|sweep| sweep.points.len() >= fewest)
             .unique_by(|sweep| sweep.layout())
-            .sorted_by_key(|sweep| Pen::rank(sweep.layout()));
-        let lines = rivals.take(MOST_LAYOUTS).map(|sweep| (layout_key(sweep.points[0].1), sweep));
+            .sorted_by_key(|sweep| Pen::rank(sweep.layout(), &baselines));
+        let lines =
+            rivals.take(MOST_LAYOUTS).map(|sweep| (layout_key(results, sweep.points[0].1), sweep));
         let plot = Plot { results, axis, lines: lines.collect() };
         let quantities = [Quantity::LINES, Quantity::misses(&plot.cases()), Quantity::TIME];
         Some(plot.figure(name, title, &quantities))

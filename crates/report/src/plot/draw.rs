@@ -71,7 +71,7 @@ impl Panel {
             .set_all_tick_mark_size(3)
             .label_style(font(11.0, MUTED, HPos::Center))
             .axis_desc_style(font(12.0, INK, HPos::Center))
-            .x_desc(&self.x.label)
+            .x_desc(plain(&self.x.label))
             .y_desc(y_label)
             .draw()?;
         match &self.body {

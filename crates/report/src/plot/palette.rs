@@ -40,10 +40,15 @@ const fn pen(light: u32, dark: u32, shape: Shape) -> Pen {
     Pen { shade: Shade(light, dark), shape }
 }
 
-const LAYOUTS: [(&str, Pen); 10] = [
+/// Every baseline has this colour.
+const GREY: Shade = Shade(0x777777, 0x999999);
+
+/// Baselines rank after this many of the layouts.
+const BEFORE_BASELINES: usize = 2;
+
+const LAYOUTS: [(&str, Pen); 9] = [
     ("tagged", pen(0x0072B2, 0x2F8FE0, Shape::Round)),
     ("inline", pen(0xD55E00, 0xF0702A, Shape::Square)),
-    ("hashbrown", pen(0x777777, 0x999999, Shape::Up)),
     ("auto", pen(0x009E73, 0x1DB88A, Shape::Diamond)),
     ("chunked", pen(0xCC79A7, 0xE39BC4, Shape::Down)),
     ("filtered", pen(0x56B4E9, 0x9AD8FA, Shape::Diamond)),
@@ -71,9 +76,14 @@ impl Pen {
     pub(crate) const GUIDE: Self = Self { shade: MUTED, shape: Shape::Round };
 
     /// The same pen for a layout in every figure. A user's layout gets one by its name.
-    pub(crate) fn layout(name: &str) -> Self {
-        Self::rank(name)
-            .map_or(Self::nth(name.bytes().map(usize::from).sum()), |rank| LAYOUTS[rank].1)
+    pub(crate) fn layout(name: &str, baselines: &[&str]) -> Self {
+        let pen = ranked(baselines).into_iter().find(|(layout, _)| *layout == name);
+        pen.map_or(Self::nth(name.bytes().map(usize::from).sum()), |(_, pen)| pen)
+    }
+
+    /// A layout's place in legends, and its claim to room in a crowded plot. Users' come first.
+    pub(crate) fn rank(name: &str, baselines: &[&str]) -> Option<usize> {
+        ranked(baselines).iter().position(|(layout, _)| *layout == name)
     }
 
     /// A pen that none of our layouts has.
@@ -81,11 +91,6 @@ impl Pen {
         // Colours that come round again get other shapes.
         let lap = index / OTHERS.len();
         Self { shape: OTHERS[(index + lap) % OTHERS.len()].shape, ..OTHERS[index % OTHERS.len()] }
-    }
-
-    /// A layout's place in legends, and its claim to room in a crowded plot. Users' come first.
-    pub(crate) fn rank(name: &str) -> Option<usize> {
-        LAYOUTS.iter().position(|(layout, _)| *layout == name)
     }
 
     /// The corners of the marker around the origin, in pixels. A round one has none.
@@ -100,11 +105,27 @@ impl Pen {
     }
 }
 
+/// Our layouts and the `baselines` with their pens, in the order of a legend.
+fn ranked<'a>(baselines: &[&'a str]) -> Vec<(&'a str, Pen)> {
+    let shapes = [Shape::Up, Shape::Down, Shape::Square, Shape::Diamond, Shape::Round];
+    let pens = shapes.map(|shape| Pen { shade: GREY, shape });
+    let mut all = LAYOUTS.to_vec();
+    all.splice(
+        BEFORE_BASELINES..BEFORE_BASELINES,
+        baselines.iter().copied().zip(pens.into_iter().cycle()),
+    );
+    all
+}
+
 /// CSS that gives plots their dark colours when the reader prefers them.
 pub(crate) fn theme() -> String {
-    let pens = LAYOUTS.iter().map(|(_, pen)| pen).chain(&OTHERS).map(|pen| pen.shade);
-    let rules = pens.chain([PAPER, INK, MUTED, GRID]).flat_map(|Shade(light, dark)| {
-        ["fill", "stroke"].map(|paint| format!("[{paint}='#{light:06X}']{{{paint}:#{dark:06X}}}"))
-    });
+    let mut shades = LAYOUTS.map(|(_, pen)| pen.shade).to_vec();
+    shades.insert(BEFORE_BASELINES, GREY);
+    shades.extend(OTHERS.map(|pen| pen.shade));
+    let rules =
+        shades.into_iter().chain([PAPER, INK, MUTED, GRID]).flat_map(|Shade(light, dark)| {
+            ["fill", "stroke"]
+                .map(|paint| format!("[{paint}='#{light:06X}']{{{paint}:#{dark:06X}}}"))
+        });
     format!("@media (prefers-color-scheme:dark){{{}}}", rules.format(""))
 }

@@ -33,7 +33,7 @@ pub(super) fn section(results: &Results) -> Section {
         share(TIME_ERROR)
     );
     let mut section = Section {
-        title: "The instrument's accuracy",
+        title: "The instrument's accuracy".to_owned(),
         caption,
         headings: ["check", "error", "cases", "from line counts alone"].map(str::to_owned).to_vec(),
         ..Section::default()

@@ -51,7 +51,7 @@ pub(super) fn cheapest(results: &Results) -> Section {
         Some(format!("Under churn, cheapest in {}: {}.", names::words(metric), list(runs)?))
     };
     Section {
-        title: "Cheapest kick policy",
+        title: "Cheapest kick policy".to_owned(),
         caption: "= joins designs that cannot be told apart".to_owned(),
         headings: ["lookups an insertion", "modelled reads", "ns"].map(str::to_owned).to_vec(),
         summary: metrics.into_iter().enumerate().filter_map(leaders).collect(),

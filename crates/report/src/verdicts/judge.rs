@@ -66,10 +66,15 @@ impl<'r, 'a> Judge<'r, 'a> {
     }
 
     /// An empty section with this judge's columns.
-    pub(super) fn section(&self, title: &'static str, caption: &str) -> Section {
+    pub(super) fn section(&self, title: &str, caption: &str) -> Section {
         let columns = self.columns.iter().map(|&(_, metric)| names::words(metric));
         let headings = ["claim".to_owned()].into_iter().chain(columns).collect();
-        Section { title, caption: caption.to_owned(), headings, ..Section::default() }
+        Section {
+            title: title.to_owned(),
+            caption: caption.to_owned(),
+            headings,
+            ..Section::default()
+        }
     }
 
     /// A finding in each currency, from the ratios of `pairs` in that order. A finding that rests

@@ -11,6 +11,7 @@ mod winners;
 
 use itertools::Itertools;
 
+use super::peers::Baseline;
 use super::results::Results;
 use super::text::paragraph;
 use cacheline_record::Record;
@@ -32,15 +33,16 @@ pub fn text(record: &Record) -> String {
 
 /// Every verdict that the record supports, by topic.
 pub(crate) fn sections(results: &Results) -> Vec<Section> {
-    vec![
+    let mut sections = vec![
         claims::section(results),
         designs::section(results),
         winners::section(results),
         churn::cheapest(results),
         churn::claims(results),
-        targets::section(results),
-        accuracy::section(results),
-    ]
+    ];
+    sections.extend(Baseline::all(results).map(|baseline| targets::section(&baseline)));
+    sections.push(accuracy::section(results));
+    sections
 }
 
 /// The answer in sentences, and the topics that the run did not reach.
@@ -52,7 +54,7 @@ pub(crate) fn summary(sections: &[Section]) -> Vec<String> {
     }
     let mut sentences = sections.iter().flat_map(|section| section.summary.clone()).collect_vec();
     let skipped = sections.iter().filter(|section| section.verdicts.is_empty());
-    let skipped = skipped.map(|section| section.title.to_lowercase()).join("; ");
+    let skipped = skipped.map(|section| section.topic()).join("; ");
     if !skipped.is_empty() {
         sentences.push(format!("Not measured: {skipped}."));
     }

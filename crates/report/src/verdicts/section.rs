@@ -6,7 +6,7 @@ use crate::text::DASH;
 /// Verdicts on one topic.
 #[derive(Default)]
 pub(crate) struct Section {
-    pub title: &'static str,
+    pub title: String,
     /// How to read the numbers.
     pub caption: String,
     /// What the subjects are, then what each finding is in.
@@ -98,6 +98,12 @@ impl Section {
         }
     }
 
+    /// The title within a sentence. A table's name in it keeps its capitals.
+    pub(super) fn topic(&self) -> String {
+        let mut letters = self.title.chars();
+        letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+    }
+
     /// The section as a table, unless nothing in it was measured.
     pub(crate) fn sheet(&self) -> Option<Sheet> {
         let row = |verdict: &Verdict| {
@@ -107,7 +113,7 @@ impl Section {
                 .collect()
         };
         (!self.verdicts.is_empty()).then(|| Sheet {
-            title: self.title.to_owned(),
+            title: self.title.clone(),
             caption: self.caption.clone(),
             headings: self.headings.clone(),
             word_columns: self.headings.len(),

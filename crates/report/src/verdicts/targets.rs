@@ -1,18 +1,18 @@
-//! `auto` against hashbrown, and against the machine's floor.
+//! `auto` against a baseline, and against the machine's floor.
 
 use itertools::Itertools;
 
 use super::judge::{at_least, under};
 use super::section::{Finding, Section, Verdict};
 use crate::names::AUTO;
-use crate::peers::{self, cell};
-use crate::results::{Results, geometric_mean, layout};
+use crate::peers::{self, Baseline};
+use crate::results::{geometric_mean, layout};
 use crate::text::{factor, list, number};
 use cacheline_base::stats::Estimate;
 use cacheline_base::terms::{Mode, Operation};
 use cacheline_record::Case;
 
-/// Which cells, and the speed over hashbrown's that they are to reach.
+/// Which cells, and the speed over the baseline's that they are to reach.
 struct Target {
     name: &'static str,
     op: Operation,
@@ -38,24 +38,27 @@ const TARGETS: [Target; 5] = [
 
 const MOST_OVER_FLOOR: f64 = 1.25;
 
-pub(super) fn section(results: &Results) -> Section {
-    let autos = peers::challengers(results).into_iter().filter(|case| layout(case) == AUTO);
+pub(super) fn section(baseline: &Baseline) -> Section {
+    let (results, rival) = (baseline.results, baseline.name);
+    let autos = baseline.challengers.iter().copied().filter(|case| layout(case) == AUTO);
     let mut autos = autos.collect_vec();
     // The targets are set for key counts that fill hashbrown to a known load.
     if autos.iter().any(|case| case.params.hashbrown_load.is_some()) {
         autos.retain(|case| case.params.hashbrown_load.is_some());
     }
+    let mut caption = "times as fast".to_owned();
+    if !baseline.has_batch_call() {
+        caption += &format!("; {rival} has no batch call, so it runs its single loop");
+    }
+    let worst = format!("worst (width, absent, {}'s load)", baseline.gauge());
     let mut section = Section {
-        title: "Auto against hashbrown",
-        caption: "times as fast; hashbrown has no batch call, so it runs its single loop"
-            .to_owned(),
-        headings: ["target", "geometric mean", "cells", "worst (width, absent, hashbrown's load)"]
-            .map(str::to_owned)
-            .to_vec(),
+        title: format!("Auto against {rival}"),
+        caption,
+        headings: ["target", "geometric mean", "cells", &worst].map(str::to_owned).to_vec(),
         ..Section::default()
     };
     let describe = |(case, ratio): &(&Case, Estimate)| {
-        format!("{}x at {}", number(ratio.value), cell(results, case))
+        format!("{}x at {}", number(ratio.value), baseline.cell(case))
     };
     let mut speeds = Vec::new();
     for Target { name, op, mode, in_cache, speedup } in TARGETS {
@@ -63,8 +66,7 @@ pub(super) fn section(results: &Results) -> Section {
             (case.params.op, case.params.mode, results.in_cache(case))
                 == (op, Some(mode), Some(in_cache))
         };
-        let cells =
-            Cells::new(autos.iter().copied().filter(wanted), |c| peers::speedup(results, c));
+        let cells = Cells::new(autos.iter().copied().filter(wanted), |c| baseline.speedup(c));
         let worst = cells.measured.first();
         section.add(&format!("{name}, {speedup:.1}x"), |subject| {
             let mean = cells.mean()?;
@@ -91,7 +93,7 @@ pub(super) fn section(results: &Results) -> Section {
         let worst = Finding::remark(describe(cells.measured.last()?));
         Some(Verdict::new(subject, [finding, cells.count(), worst]))
     });
-    let sentence = |speeds| format!("Auto's speed over hashbrown's is {speeds}.");
+    let sentence = |speeds| format!("Auto's speed over {rival}'s is {speeds}.");
     section.summary.extend(list(speeds).map(sentence));
     section
 }

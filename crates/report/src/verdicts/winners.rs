@@ -57,7 +57,7 @@ pub(super) fn section(results: &Results) -> Section {
     let entered = entered.copied().collect_vec();
     let caption = departures(&nearest, &built::strayed(&entered)).into_iter();
     Section {
-        title: "Fastest lookups",
+        title: "Fastest lookups".to_owned(),
         caption: caption
             .chain(["ns; = joins designs that cannot be told apart".to_owned()])
             .join(", "),
