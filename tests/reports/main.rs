@@ -2,6 +2,7 @@
 
 mod baselines;
 mod compare;
+mod compiled;
 mod exports;
 mod files;
 mod gate;

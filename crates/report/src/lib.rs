@@ -13,6 +13,7 @@ pub mod verdicts;
 
 mod base_point;
 mod built;
+mod compiled;
 mod crossing;
 mod currency;
 mod figures;

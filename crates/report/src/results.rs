@@ -129,7 +129,7 @@ pub(crate) fn is_model(case: &Case) -> bool {
     matches!(case.params.op, Operation::ModelLines | Operation::ModelChurn)
 }
 
-fn is_clocked(metric: Metric) -> bool {
+pub(crate) fn is_clocked(metric: Metric) -> bool {
     matches!(metric, Metric::Ns | Metric::NsP50 | Metric::NsP99 | Metric::NsP999)
 }
 

@@ -10,7 +10,7 @@ use super::peers::Baseline;
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
 use super::text::{DASH, number, percent, times, with_margin};
-use super::{built, models};
+use super::{built, compiled, models};
 use cacheline_record::{Case, Metric, Params};
 
 use cacheline_base::terms::Mode;
@@ -89,6 +89,7 @@ fn costs(group: &Group) -> Sheet {
 }
 
 fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
+    let as_compiled = compiled::note(&group.cases().collect_vec());
     let troubles = group.cases().filter_map(trouble).unique().collect_vec();
     let cell = |case: &Case, metric: Metric| {
         let value = case.estimate(metric);
@@ -117,7 +118,13 @@ fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
             .collect(),
         word_columns: group.varying.len(),
         rows: group.rows.iter().map(row).collect(),
-        notes: troubles.iter().enumerate().map(note).chain(choices(group)).collect(),
+        notes: troubles
+            .iter()
+            .enumerate()
+            .map(note)
+            .chain(choices(group))
+            .chain(as_compiled)
+            .collect(),
     }
 }
 
@@ -162,10 +169,12 @@ fn speedups(baseline: &Baseline) -> Vec<Sheet> {
             let rest = rest.map(|cell| cell.unwrap_or(DASH.to_owned()));
             group.cells(row).into_iter().chain(rest).collect()
         };
-        let rivals = group.cases().flat_map(|cell| {
-            let cases = MODES.map(|mode| results.changed(cell, |params| params.mode = Some(mode)));
-            cases.into_iter().flatten().filter_map(|case| baseline.facing(case))
-        });
+        let in_each_mode =
+            |cell| MODES.map(|mode| results.changed(cell, |params| params.mode = Some(mode)));
+        let cases = group.cases().flat_map(in_each_mode).flatten();
+        let (cases, rivals): (Vec<_>, Vec<_>) =
+            cases.filter_map(|case| Some((case, baseline.facing(case)?))).unzip();
+        let as_compiled = compiled::note(&[cases.as_slice(), &rivals].concat());
         let mut headings = group.headings();
         headings.extend(chooses.then(|| "auto chose".to_owned()));
         Sheet {
@@ -174,7 +183,7 @@ fn speedups(baseline: &Baseline) -> Vec<Sheet> {
             word_columns: headings.len(),
             headings: headings.into_iter().chain(MODES.map(|mode| mode.to_string())).collect(),
             rows: group.rows.iter().map(row).collect(),
-            notes: built::note(&rivals.collect_vec()).into_iter().collect(),
+            notes: built::note(&rivals).into_iter().chain(as_compiled).collect(),
         }
     };
     grouping::tables(&cells).into_iter().map(sheet).collect()

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::entrant::Entrant;
 use super::naming::{USUAL_RULE, design};
 use super::reasons;
+use crate::compiled;
 use crate::currency::Currency;
 use crate::names::heading;
 use crate::results::{Results, layout, quotient};
@@ -139,6 +140,8 @@ impl<'a> Ranking<'a> {
         };
         let headings =
             ["".to_owned(), "design".to_owned(), heading(self.time), "over the\nfirst".to_owned()];
+        let inserts = self.entrants.iter().filter_map(|(entrant, _)| entrant.inserts);
+        let timed = cases.iter().copied().chain(inserts).collect_vec();
         let is_cuckoo = |case: &&Case| {
             case.params.bucket.or(case.chosen.as_ref().and_then(|it| it.bucket)).is_some()
         };
@@ -151,7 +154,7 @@ impl<'a> Ranking<'a> {
             headings: headings.into_iter().chain(metrics.map(heading)).collect(),
             word_columns: 2,
             rows: self.entrants.iter().enumerate().map(row).collect(),
-            notes: rule.into_iter().collect(),
+            notes: rule.into_iter().chain(compiled::note(&timed)).collect(),
         }
     }
 

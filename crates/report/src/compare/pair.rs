@@ -1,7 +1,8 @@
 //! One case in two records.
 
 use crate::built::LOAD_GAP;
-use crate::results::{Results, quotient, trusted, widened};
+use crate::compiled;
+use crate::results::{Results, is_clocked, quotient, trusted, widened};
 use cacheline_base::stats::Estimate;
 use cacheline_record::{Case, Metric, Params, TableFacts};
 
@@ -61,6 +62,10 @@ pub(super) enum Flag {
     LlcRatio,
     #[strum(to_string = "auto chose another design")]
     Choice,
+    #[strum(
+        to_string = "the loops were compiled differently, which bears on time and instructions"
+    )]
+    Compiled,
 }
 
 impl Change {
@@ -129,6 +134,8 @@ impl Pair<'_, '_> {
             "the tables differ in size"
         } else if self.flags().contains(&Flag::Pages) && !is_by_design && metric != TableBytes {
             "the tables' shares of huge pages differ"
+        } else if self.flags().contains(&Flag::Compiled) && follows_the_instructions(metric) {
+            "the loops were compiled differently"
         } else {
             return Ok(change);
         };
@@ -159,11 +166,19 @@ impl Pair<'_, '_> {
             let ratios = old.llc_ratio.zip(new.llc_ratio);
             ratios.is_some_and(|(old, new)| (old / new).ln().abs() > LLC_RATIO_FACTOR.ln())
         });
+        let levels = compiled::level(old).zip(compiled::level(new));
         let flags = [
             (Flag::Pages, pages),
             (Flag::LlcRatio, sizes),
             (Flag::Choice, old.chosen != new.chosen),
+            (Flag::Compiled, levels.is_some_and(|(old, new)| old != new)),
         ];
         flags.into_iter().filter(|&(_, raised)| raised).map(|(flag, _)| flag).collect()
     }
+}
+
+/// Whether `metric` depends on which instructions ran, and not only on the memory that they touched.
+fn follows_the_instructions(metric: Metric) -> bool {
+    is_clocked(metric)
+        || matches!(metric, Metric::Instructions | Metric::Cycles | Metric::BranchMisses)
 }

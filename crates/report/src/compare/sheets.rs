@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::comparison::Comparison;
 use super::pair::Pair;
 use super::{changes, machines};
+use crate::compiled;
 use crate::grouping::{self, Group, Row};
 use crate::results::{Results, geometric_mean};
 use crate::sheet::Sheet;
@@ -77,6 +78,18 @@ impl<'a> Comparison<'a> {
         sheets.filter_map(|(metric, group)| self.ratios(metric, group)).collect()
     }
 
+    /// One note if both records' loops were compiled alike, and else one for each.
+    fn as_compiled(&self, pairs: &[Pair]) -> Vec<String> {
+        let (old, new): (Vec<_>, Vec<_>) = pairs.iter().map(|it| (it.old.1, it.new.1)).unzip();
+        let sides = [("A", compiled::describe(&old)), (&self.name, compiled::describe(&new))];
+        if sides[0].1 == sides[1].1 {
+            return compiled::note(&old).into_iter().collect();
+        }
+        let note =
+            |(name, how): (&str, Option<String>)| Some(format!("As compiled in {name}: {}.", how?));
+        sides.into_iter().filter_map(note).collect()
+    }
+
     fn ratios(&self, metric: Metric, group: &Group<'a>) -> Option<Sheet> {
         let pairs = group.cases().filter_map(|case| self.pair(case)).collect_vec();
         pairs.iter().find_map(|pair| pair.old.1.value(metric).or(pair.new.1.value(metric)))?;
@@ -91,6 +104,7 @@ impl<'a> Comparison<'a> {
             let marks = raised.map(|place| format!("[{}]", place + 1)).join("");
             [group.cells(row), vec![value(pair.old.1), value(pair.new.1), ratio, marks]].concat()
         };
+        let marks = (1..).zip(&flags).map(|(mark, flag)| format!("[{mark}] {flag}"));
         let columns =
             ["A".to_owned(), self.name.clone(), format!("{} over A", self.name), String::new()];
         Some(Sheet {
@@ -99,7 +113,7 @@ impl<'a> Comparison<'a> {
             headings: [group.headings(), columns.into()].concat(),
             word_columns: group.varying.len(),
             rows: group.rows.iter().zip(&pairs).map(row).collect(),
-            notes: (1..).zip(&flags).map(|(mark, flag)| format!("[{mark}] {flag}")).collect(),
+            notes: marks.chain(self.as_compiled(&pairs)).collect(),
         })
     }
 }

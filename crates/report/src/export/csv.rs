@@ -10,7 +10,7 @@ use cacheline_record::{FIELD_ORDER, Metric, Record};
 pub fn text(records: &[Record], metrics: &[Metric]) -> anyhow::Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let tail = ["failure", "noisy", "metric", "value", "low", "high", "source", "reason"];
-    let built = ["built_keys", "built_load", "built_huge_page_share"];
+    let built = ["built_keys", "built_load", "built_huge_page_share", "compiled"];
     writer.write_record([&["machine", "started", "id"], FIELD_ORDER, &tail, &built].concat())?;
     for record in records {
         for case in &record.cases {
@@ -22,7 +22,12 @@ pub fn text(records: &[Record], metrics: &[Metric]) -> anyhow::Result<String> {
             let head: Vec<_> =
                 head.chain([case.failure.as_ref(), case.noisy.as_ref()]).map(label).collect();
             let built = case.table.as_ref().map(|table| {
-                [table.keys.to_string(), cell(table.load), cell(table.huge_page_share)]
+                [
+                    table.keys.to_string(),
+                    cell(table.load),
+                    cell(table.huge_page_share),
+                    cell(table.compiled),
+                ]
             });
             let built = built.unwrap_or_default();
             if case.metrics.is_empty() {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::marks::layout_key;
-use super::notes::omissions;
+use super::notes;
 use crate::currency::Currency;
 use crate::names;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
@@ -29,7 +29,7 @@ pub(super) fn misses(results: &Results) -> Figure {
         title: "Misses, predicted against measured".to_owned(),
         caption: CAPTION.to_owned(),
         panels: levels.into_iter().filter_map(panel).collect(),
-        notes: omissions(&results.tables, &[Metric::LlcMissesPredicted]),
+        notes: notes::anywhere(&results.tables, &[Metric::LlcMissesPredicted]),
     }
 }
 
@@ -48,7 +48,7 @@ pub(super) fn times(results: &Results) -> Figure {
         title: "Time, predicted against measured".to_owned(),
         caption: CAPTION.to_owned(),
         panels: predictions.map(panel).into(),
-        notes: omissions(&results.tables, &[Metric::NsPredicted]),
+        notes: notes::anywhere(&results.tables, &[Metric::NsPredicted]),
     }
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::marks::layout_key;
-use super::notes::notes;
+use super::notes;
 use super::quantity::Quantity;
 use crate::base_point::workload;
 use crate::built;
@@ -73,7 +73,7 @@ pub(super) fn designs(results: &Results) -> Option<Figure> {
         title: "The layouts at one point".to_owned(),
         caption: built::caption(&setting, &all),
         panels: shares.iter().cartesian_product(quantities).map(panel).collect(),
-        notes: notes(&all, &Quantity::metrics(&quantities)),
+        notes: notes::at_one_setting(&all, &Quantity::metrics(&quantities)),
     })
 }
 
@@ -109,7 +109,7 @@ pub(super) fn fetched(results: &Results) -> Option<Figure> {
         title: "Where fetched lines go".to_owned(),
         caption: built::caption(&setting, &all),
         panels: shares.iter().map(panel).collect(),
-        notes: notes(&all, &[Metric::LinesFetched]),
+        notes: notes::at_one_setting(&all, &[Metric::LinesFetched]),
     })
 }
 
@@ -137,6 +137,7 @@ pub(super) fn against(baseline: &Baseline) -> Option<Figure> {
     let speedup = |case: &Case| baseline.speedup(case);
     let over_floor =
         |case: &Case| peers::over_floor(results, case).filter(|_| peers::has_floor(case));
+    let faced = cells.iter().filter_map(|case| baseline.facing(case)).collect_vec();
     let unit = format!("times as fast as {rival}");
     let unbatched = match baseline.has_batch_call() {
         true => String::new(),
@@ -162,6 +163,6 @@ pub(super) fn against(baseline: &Baseline) -> Option<Figure> {
                 &over_floor,
             ),
         ],
-        notes: notes(&cells, &[Metric::Ns, Metric::NsFloor]),
+        notes: notes::against(&cells, &faced, &[Metric::Ns, Metric::NsFloor]),
     })
 }

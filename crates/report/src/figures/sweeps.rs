@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::marks::{cache_marks, layout_key};
-use super::notes::notes;
+use super::notes;
 use super::quantity::Quantity;
 use crate::base_point::workload;
 use crate::built;
@@ -146,7 +146,7 @@ impl Plot<'_, '_> {
             title: format!("{title} by {by}"),
             caption: shared.unwrap_or_default(),
             panels: quantities.iter().map(|&quantity| self.panel(quantity)).collect(),
-            notes: notes(&self.cases(), &Quantity::metrics(quantities)),
+            notes: notes::at_one_setting(&self.cases(), &Quantity::metrics(quantities)),
         }
     }
 

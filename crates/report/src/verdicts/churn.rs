@@ -6,6 +6,7 @@ use super::judge::{Judge, any_under};
 use super::section::{Finding, Outcome, Section, Verdict};
 use super::winners;
 use crate::base_point::{departures, workload};
+use crate::compiled;
 use crate::currency::Currency;
 use crate::names::{self, policy};
 use crate::results::{Results, layout, trusted};
@@ -56,7 +57,7 @@ pub(super) fn cheapest(results: &Results) -> Section {
         headings: ["lookups an insertion", "modelled reads", "ns"].map(str::to_owned).to_vec(),
         summary: metrics.into_iter().enumerate().filter_map(leaders).collect(),
         verdicts,
-        notes: Vec::new(),
+        notes: compiled::note(&cases).into_iter().collect(),
     }
 }
 
@@ -97,7 +98,7 @@ pub(super) fn claims(results: &Results) -> Section {
             Some(Verdict::new(claim, findings).at(vec![design, percent(overflow)]))
         });
     }
-    section
+    judge.close(section)
 }
 
 /// The mixes of the churned tables nearest the base point, by rising mix.

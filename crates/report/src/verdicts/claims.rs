@@ -61,7 +61,7 @@ pub(super) fn section(results: &Results) -> Section {
         });
     }
     section.summary.extend(tally(&section));
-    section
+    judge.close(section)
 }
 
 /// The sweeps of lookups in one layout, leaving out churned tables.
@@ -71,13 +71,13 @@ fn lookups<'a>(results: &Results<'a>, axis: Axis, layout: &str) -> impl Iterator
     })
 }
 
-fn spread(judge: &Judge, claim: &str, sweep: &Sweep, limit: f64) -> Verdict {
+fn spread<'a>(judge: &Judge<'_, 'a>, claim: &str, sweep: &Sweep<'a>, limit: f64) -> Verdict {
     let cases = sweep.points.iter().map(|&(_, case)| case);
     let pairs = cases.permutations(2).map(|pair| (pair[0], pair[1])).collect_vec();
     Verdict::new(claim, judge.all_under(&pairs, limit)).at(departures(&sweep.rest, &[]))
 }
 
-fn absent_gain(judge: &Judge, claim: &str, sweep: &Sweep) -> Option<Verdict> {
+fn absent_gain<'a>(judge: &Judge<'_, 'a>, claim: &str, sweep: &Sweep<'a>) -> Option<Verdict> {
     let pair = |absent| {
         let tagged = sweep.at(absent)?;
         Some((crossing::inline_rival(judge.results, tagged)?, tagged))

@@ -23,10 +23,10 @@ const RACES: [(&str, &str); 6] = [
 /// The largest cost that rounds to the 2.02 lines guessed for biased insertion.
 const GUESSED_LINES: f64 = 2.025;
 
-pub(super) fn section(results: &Results) -> Section {
+pub(super) fn section<'a>(results: &Results<'a>) -> Section {
     let judge = Judge::new(results, Currency::Lines, &results.tables);
     let mut section = judge.section("Other designs", "the first cost named over the second");
-    let verdict = |claim: &str, pair: Matchup, told: &[&str]| {
+    let verdict = |claim: &str, pair: Matchup<'a>, told: &[&str]| {
         Verdict::new(claim, judge.all_under(&[pair], 1.0)).at(departures(&pair.0.params, told))
     };
     for (favourite, rival) in RACES {
@@ -58,7 +58,7 @@ pub(super) fn section(results: &Results) -> Section {
         let findings = [finding, Finding::remark(""), Finding::remark("")];
         Some(Verdict::new(claim, findings).at(departures(&case.params, &["insert"])))
     });
-    section
+    judge.close(section)
 }
 
 fn lookups<'a>(results: &Results<'a>, name: &str, absent: f64) -> impl Iterator<Item = &'a Case> {

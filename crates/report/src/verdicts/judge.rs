@@ -1,12 +1,14 @@
 //! From ratios and their intervals to outcomes.
 
+use std::cell::RefCell;
+
 use itertools::Itertools;
 
 use super::section::{Finding, Outcome, Section};
 use crate::currency::Currency;
-use crate::names;
 use crate::results::Results;
 use crate::text::factor;
+use crate::{compiled, names};
 use cacheline_base::stats::Estimate;
 use cacheline_record::{Case, Metric};
 
@@ -56,13 +58,16 @@ pub(super) struct Judge<'r, 'a> {
     pub results: &'r Results<'a>,
     /// Each currency, and the metric that heads its column.
     pub columns: [(Currency, Metric); 3],
+    /// The cases behind the findings so far.
+    weighed: RefCell<Vec<&'a Case>>,
 }
 
 impl<'r, 'a> Judge<'r, 'a> {
     /// In `model`, LLC misses and time, from the best metrics that `cases` have.
     pub(super) fn new(results: &'r Results<'a>, model: Currency, cases: &[&Case]) -> Self {
         let currencies = [model, Currency::LlcMisses, Currency::Time];
-        Self { results, columns: currencies.map(|currency| (currency, currency.best(cases))) }
+        let columns = currencies.map(|currency| (currency, currency.best(cases)));
+        Self { results, columns, weighed: RefCell::default() }
     }
 
     /// An empty section with this judge's columns.
@@ -77,14 +82,21 @@ impl<'r, 'a> Judge<'r, 'a> {
         }
     }
 
+    /// `section` with a note on how the cases that this judge weighed were compiled.
+    pub(super) fn close(self, mut section: Section) -> Section {
+        section.notes.extend(compiled::note(&self.weighed.into_inner()));
+        section
+    }
+
     /// A finding in each currency, from the ratios of `pairs` in that order. A finding that rests
     /// on another metric than its column's says so.
     pub(super) fn weigh(
         &self,
-        pairs: &[Matchup],
+        pairs: &[Matchup<'a>],
         decide: impl Fn(&[Estimate]) -> Option<Finding>,
     ) -> [Finding; 3] {
         let cases = pairs.iter().flat_map(|&(top, bottom)| [top, bottom]).collect_vec();
+        self.weighed.borrow_mut().extend(&cases);
         self.columns.map(|(currency, heading)| {
             let Some(metric) = currency.shared(&cases) else { return Finding::missing() };
             let ratios = pairs.iter().map(|(top, bottom)| self.results.ratio(top, bottom, metric));
@@ -100,7 +112,7 @@ impl<'r, 'a> Judge<'r, 'a> {
     }
 
     /// Whether every one of `pairs` is under `limit`.
-    pub(super) fn all_under(&self, pairs: &[Matchup], limit: f64) -> [Finding; 3] {
+    pub(super) fn all_under(&self, pairs: &[Matchup<'a>], limit: f64) -> [Finding; 3] {
         self.weigh(pairs, |ratios| all_under(ratios, limit))
     }
 }

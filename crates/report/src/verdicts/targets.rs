@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::judge::{at_least, under};
 use super::section::{Finding, Section, Verdict};
+use crate::compiled;
 use crate::names::AUTO;
 use crate::peers::{self, Baseline};
 use crate::results::{geometric_mean, layout};
@@ -60,6 +61,7 @@ pub(super) fn section(baseline: &Baseline) -> Section {
     let describe = |(case, ratio): &(&Case, Estimate)| {
         format!("{}x at {}", number(ratio.value), baseline.cell(case))
     };
+    let mut timed = Vec::new();
     let mut speeds = Vec::new();
     for Target { name, op, mode, in_cache, speedup } in TARGETS {
         let wanted = |case: &&Case| {
@@ -67,6 +69,8 @@ pub(super) fn section(baseline: &Baseline) -> Section {
                 == (op, Some(mode), Some(in_cache))
         };
         let cells = Cells::new(autos.iter().copied().filter(wanted), |c| baseline.speedup(c));
+        let measured = cells.measured.iter().map(|&(case, _)| case);
+        timed.extend(measured.flat_map(|case| [Some(case), baseline.facing(case)]).flatten());
         let worst = cells.measured.first();
         section.add(&format!("{name}, {speedup:.1}x"), |subject| {
             let mean = cells.mean()?;
@@ -93,6 +97,7 @@ pub(super) fn section(baseline: &Baseline) -> Section {
         let worst = Finding::remark(describe(cells.measured.last()?));
         Some(Verdict::new(subject, [finding, cells.count(), worst]))
     });
+    section.notes.extend(compiled::note(&timed));
     let sentence = |speeds| format!("Auto's speed over {rival}'s is {speeds}.");
     section.summary.extend(list(speeds).map(sentence));
     section

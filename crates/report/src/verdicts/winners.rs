@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::section::{Finding, Outcome, Section, Verdict};
 use crate::base_point::{departures, design, workload};
-use crate::built;
 use crate::results::{Results, layout, trusted};
 use crate::text::{list, number, share};
+use crate::{built, compiled};
 use cacheline_base::terms::{Mode, Operation};
 use cacheline_record::{Case, Metric, Params};
 
@@ -67,7 +67,7 @@ pub(super) fn section(results: &Results) -> Section {
             .collect(),
         verdicts: rows.filter_map(verdict).collect(),
         summary: summary.into_iter().collect(),
-        notes: built::note(&entered).into_iter().collect(),
+        notes: built::note(&entered).into_iter().chain(compiled::note(&entered)).collect(),
     }
 }
 
