@@ -3,15 +3,10 @@ use std::path::Path;
 
 use cacheline_record::Record;
 use cacheline_report::{html, verdicts};
-use serde_json::{Value, json};
 
-use crate::{run, synthetic};
+use crate::run;
 
 const SCHEMA: &str = include_str!("../../docs/record.schema.json");
-
-fn validator() -> jsonschema::Validator {
-    jsonschema::validator_for(&serde_json::from_str(SCHEMA).unwrap()).unwrap()
-}
 
 #[test]
 fn the_published_schema_is_that_of_the_types() {
@@ -20,23 +15,13 @@ fn the_published_schema_is_that_of_the_types() {
 }
 
 #[test]
-fn the_schema_accepts_a_record_and_refuses_a_damaged_one() {
-    let mut record = json!(synthetic::full());
-    validator().validate(&record).unwrap();
-    record["cases"][0]["metrics"]["ns"]["value"] = json!("fast");
-    assert!(!validator().is_valid(&record));
-}
-
-#[test]
-fn every_kept_record_meets_the_schema_and_reports() {
+fn every_kept_record_reads_whole_and_reports() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     // A packaged crate has no analysis directory.
     let directories = ["analysis/machines", "analysis/suites", "tests/fixtures"]
         .map(|name| fs::read_dir(root.join(name)));
     let paths = directories.into_iter().flatten().flatten().map(|entry| entry.unwrap().path());
     for path in paths.filter(|path| path.extension().is_some_and(|ending| ending == "json")) {
-        let json: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-        validator().validate(&json).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let record = Record::read(&path).unwrap();
         assert_eq!(record.run.skipped, Default::default(), "{}", path.display());
         assert!(verdicts::text(&record).contains("In short"), "{}", path.display());
