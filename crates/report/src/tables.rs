@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
+use super::base_point::design;
 use super::currency::Currency;
 use super::grouping::{self, Group, Row};
-use super::names::{CONTROL, heading, phrase};
+use super::names::{heading, phrase};
+use super::peers::Baseline;
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
-use super::sweep::design;
 use super::text::{DASH, number, percent, times, with_margin};
-use super::{built, models, peers};
+use super::{built, compiled, models};
 use cacheline_record::{Case, Metric, Params};
 
 use cacheline_base::terms::Mode;
@@ -39,10 +40,10 @@ const COLUMNS: [Metric; 17] = {
 };
 
 /// Every table of a record, and last the reasons for missing values.
-pub fn sheets(results: &Results) -> Vec<Sheet> {
+pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
     let mut sheets =
         grouping::tables(results.tables.iter().copied()).iter().map(costs).collect_vec();
-    sheets.extend(against_hashbrown(results));
+    sheets.extend(Baseline::all(results).flat_map(|baseline| speedups(&baseline)));
     let modelled = results.record.cases.iter().filter(|case| is_model(case)).cloned().collect_vec();
     if !modelled.is_empty() {
         sheets.extend(models::sheets(&modelled));
@@ -88,6 +89,7 @@ fn costs(group: &Group) -> Sheet {
 }
 
 fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
+    let as_compiled = compiled::note(&group.cases().collect_vec());
     let troubles = group.cases().filter_map(trouble).unique().collect_vec();
     let cell = |case: &Case, metric: Metric| {
         let value = case.estimate(metric);
@@ -116,7 +118,13 @@ fn metric_sheet(group: &Group, metrics: &[Metric]) -> Sheet {
             .collect(),
         word_columns: group.varying.len(),
         rows: group.rows.iter().map(row).collect(),
-        notes: troubles.iter().enumerate().map(note).chain(choices(group)).collect(),
+        notes: troubles
+            .iter()
+            .enumerate()
+            .map(note)
+            .chain(choices(group))
+            .chain(as_compiled)
+            .collect(),
     }
 }
 
@@ -137,21 +145,23 @@ fn trouble(case: &Case) -> Option<(&'static str, &str)> {
     failed.or(case.noisy.as_deref().map(|reason| ("noisy", reason)))
 }
 
-fn against_hashbrown(results: &Results) -> Vec<Sheet> {
+fn speedups(baseline: &Baseline) -> Vec<Sheet> {
     const MODES: [Mode; 3] = [Mode::Batched, Mode::Independent, Mode::Dependent];
+    let results = baseline.results;
+    let unbatched = if baseline.has_batch_call() { "" } else { ", which has no batch call" };
     let modeless = |case: &Case| Case {
         chosen: case.chosen.clone(),
         table: case.table.clone(),
         ..Case::new(Params { mode: None, ..case.params.clone() })
     };
-    let cells = peers::challengers(results).into_iter().map(modeless);
+    let cells = baseline.challengers.iter().copied().map(modeless);
     let cells = cells.unique_by(|cell| cell.id.clone()).collect_vec();
     let sheet = |group: Group| {
         let chooses = group.cases().any(|case| case.chosen.is_some());
         let row = |row: &Row| {
             let speedup = |mode| {
                 let case = results.changed(row.case, |params| params.mode = Some(mode))?;
-                let speedup = peers::speedup(results, case).map(with_margin);
+                let speedup = baseline.speedup(case).map(with_margin);
                 speedup.or(trouble(case).map(|(word, _)| word.to_owned()))
             };
             let chosen = chooses.then(|| row.case.chosen.as_ref().map(design));
@@ -159,26 +169,29 @@ fn against_hashbrown(results: &Results) -> Vec<Sheet> {
             let rest = rest.map(|cell| cell.unwrap_or(DASH.to_owned()));
             group.cells(row).into_iter().chain(rest).collect()
         };
-        let rivals = group.cases().flat_map(|cell| {
-            let cases = MODES.map(|mode| results.changed(cell, |params| params.mode = Some(mode)));
-            cases.into_iter().flatten().filter_map(|case| peers::baseline(results, case))
-        });
+        let in_each_mode =
+            |cell| MODES.map(|mode| results.changed(cell, |params| params.mode = Some(mode)));
+        let cases = group.cases().flat_map(in_each_mode).flatten();
+        let (cases, rivals): (Vec<_>, Vec<_>) =
+            cases.filter_map(|case| Some((case, baseline.facing(case)?))).unzip();
+        let as_compiled = compiled::note(&[cases.as_slice(), &rivals].concat());
         let mut headings = group.headings();
         headings.extend(chooses.then(|| "auto chose".to_owned()));
         Sheet {
-            title: "Times as fast as hashbrown, which has no batch call".to_owned(),
+            title: format!("Times as fast as {}{unbatched}", baseline.name),
             caption: group.constants(),
             word_columns: headings.len(),
             headings: headings.into_iter().chain(MODES.map(|mode| mode.to_string())).collect(),
             rows: group.rows.iter().map(row).collect(),
-            notes: built::note(&rivals.collect_vec()).into_iter().collect(),
+            notes: built::note(&rivals).into_iter().chain(as_compiled).collect(),
         }
     };
     grouping::tables(&cells).into_iter().map(sheet).collect()
 }
 
 fn controls(results: &Results) -> Sheet {
-    let bare = results.record.cases.iter().filter(|case| layout(case) == CONTROL);
+    let is_bare = |case: &&Case| case.is_control() && case.params.twin != Some(true);
+    let bare = results.record.cases.iter().filter(is_bare);
     let cost = |case: &Case| {
         let ns = number(case.value(Metric::Ns)?);
         let absent = case.params.absent.filter(|&share| share > 0.0);

@@ -1,5 +1,7 @@
 //! Designs for one workload in order of time, and which to choose.
 
+mod entrant;
+mod naming;
 mod ranking;
 mod reasons;
 #[cfg(test)]
@@ -7,14 +9,19 @@ mod tests;
 
 use itertools::Itertools;
 
-use self::ranking::{Entrant, Ranking};
+use self::entrant::Entrant;
+use self::naming::design;
+use self::ranking::Ranking;
+use super::base_point::workload;
 use super::built;
 use super::names;
-use super::results::{Results, workload};
+use super::results::{Results, layout};
 use super::text::{list, paragraph, percent, share};
 use super::verdicts::accuracy::{TIME_ERROR, time_error};
-use cacheline_base::terms::{Bytes, Operation};
-use cacheline_record::{Case, Metric, Params, Record};
+use cacheline_base::terms::{Ability, Bytes, Operation};
+use cacheline_record::{Build, Case, Metric, Params, Record};
+
+pub use naming::name;
 
 /// A record's tables answer for this many times more or fewer keys than they held.
 const LIKE_KEYS: f64 = 2.0;
@@ -92,7 +99,9 @@ pub fn measured(
         let whole = Ranking::predicted(forecasts, predicted_tie(&results, question));
         tables += &format!("\n{}", forecast_sheet(&results, question, &whole));
         doubts.extend(
-            ranking.choice().and_then(|choice| doubt_at_full_size(choice, &whole, question.writes)),
+            ranking.choice().and_then(|choice| {
+                doubt_at_full_size(&record.build, choice, &whole, question.writes)
+            }),
         );
     }
     let lack = || {
@@ -101,19 +110,29 @@ pub fn measured(
     };
     Advice {
         tables,
-        answer: ranking.answer(&doubts).map(|answer| paragraph("", &answer)).ok_or_else(lack),
+        answer: ranking
+            .answer(&record.build, &doubts)
+            .map(|answer| paragraph("", &answer))
+            .ok_or_else(lack),
     }
 }
 
 /// Why `choice`, which won with fewer keys, may not win with all of them, by the ranking `whole` that is
 /// predicted for lookups of that many.
-fn doubt_at_full_size(choice: &Entrant, whole: &Ranking, writes: f64) -> Option<String> {
-    let cause = match choice.lookups.params.layout.as_deref() {
-        _ if choice.time_looking_up(writes) < MINOR_TIME || whole.has_among_the_tied(choice) => {
-            return None;
+fn doubt_at_full_size(
+    build: &Build,
+    choice: &Entrant,
+    whole: &Ranking,
+    writes: f64,
+) -> Option<String> {
+    if choice.time_looking_up(writes) < MINOR_TIME || whole.has_among_the_tied(choice) {
+        return None;
+    }
+    let cause = match layout(choice.lookups) {
+        table if build.can(table, Ability::Trace) => {
+            "other designs are predicted to look up faster at that size".to_owned()
         }
-        Some(names::HASHBROWN) => "hashbrown cannot be predicted for that size",
-        _ => "other designs are predicted to look up faster at that size",
+        table => format!("{table} cannot be predicted for that size"),
     };
     Some(format!(
         "With all your keys less of the tags will be cached, and {cause}. `run --keys` measures any size."
@@ -133,8 +152,9 @@ pub fn predicted(record: &Record, question: &Question, forecasts: &[Case]) -> Ad
             .sheet("Measured in that record".to_owned(), caption);
         tables += &format!("\n{}", sheet.terminal());
     }
-    let answer =
-        ranking.answer(&[]).map(|answer| paragraph("", &format!("By prediction: {answer}")));
+    let answer = ranking
+        .answer(&record.build, &[])
+        .map(|answer| paragraph("", &format!("By prediction: {answer}")));
     Advice {
         tables,
         answer: answer
@@ -152,11 +172,21 @@ fn forecast_sheet(results: &Results, question: &Question, ranking: &Ranking) -> 
     let title = format!("Predicted, not measured, for {}", names::machine(results.record));
     let mut sheet = ranking.sheet(title, describe(&question.workload, 0.0));
     sheet.notes.push(format!(
-        "Predictions within {} tie. Of the designs that do not, each layout's best is shown. \
-         hashbrown has no trace, so it cannot be predicted.",
-        percent(predicted_tie(results, question))
+        "Predictions within {} tie. Of the designs that do not, each layout's best is shown.{}",
+        percent(predicted_tie(results, question)),
+        untraced(&results.record.build).unwrap_or_default()
     ));
     sheet.terminal()
+}
+
+/// A sentence on the tables that a forecast must leave out, if there are any.
+fn untraced(build: &Build) -> Option<String> {
+    let tables = build.baselines().into_iter().chain(build.abilities.keys().map(String::as_str));
+    let lacks_trace =
+        |table: &&str| build.can(table, Ability::Hold) && !build.can(table, Ability::Trace);
+    let tables = tables.unique().filter(lacks_trace).map(str::to_owned).collect_vec();
+    let (has, it) = if tables.len() == 1 { ("has", "it") } else { ("have", "they") };
+    Some(format!(" {} {has} no trace, so {it} cannot be predicted.", list(tables)?))
 }
 
 /// The measured tables of a record that answer `question`: those that ran its lookups on its pages,
@@ -189,31 +219,6 @@ fn answering<'a>(results: &Results<'a>, question: &Question) -> Vec<&'a Case> {
         .filter(|case| held(case) == nearest)
         .unique_by(|case| design(case))
         .collect()
-}
-
-/// The design of `case`, which for `auto` is the one that it chose.
-fn design(case: &Case) -> String {
-    name(case.chosen.as_ref().unwrap_or(&case.params))
-}
-
-/// A design by all that sets it apart from the others, such as `filtered, bucket 7, load 0.7`.
-pub fn name(params: &Params) -> String {
-    let has_own_load = params.bucket.is_some();
-    let parts = [
-        params.layout.clone(),
-        params.bucket.map(|slots| format!("bucket {slots}")),
-        params.tag_bits.filter(|&bits| bits != 8).map(|bits| format!("{bits}-bit tags")),
-        params.tag_source.map(|source| format!("tags from {source}")),
-        params.filter.map(|filter| format!("filter {filter}")),
-        params.load.filter(|_| has_own_load).map(|load| format!("load {load}")),
-        has_own_load
-            .then(|| params.insert.unwrap_or_default())
-            .filter(|&rule| rule != ranking::USUAL_RULE)
-            .map(|rule| rule.to_string()),
-        params.kick.as_ref().map(|kick| format!("kick {kick}")),
-        params.spare.map(|spare| format!("spare {spare}")),
-    ];
-    parts.into_iter().flatten().join(", ")
 }
 
 fn describe(workload: &Params, writes: f64) -> String {

@@ -1,7 +1,8 @@
 //! One case in two records.
 
 use crate::built::LOAD_GAP;
-use crate::results::{Results, quotient, trusted, widened};
+use crate::compiled;
+use crate::results::{Results, is_clocked, quotient, trusted, widened};
 use cacheline_base::stats::Estimate;
 use cacheline_record::{Case, Metric, Params, TableFacts};
 
@@ -40,7 +41,7 @@ pub(super) enum Obstacle {
 
 impl Obstacle {
     /// As a reason why `metric` was not checked against the record `name`.
-    pub fn explain(&self, metric: Metric, name: &str) -> String {
+    pub(super) fn explain(&self, metric: Metric, name: &str) -> String {
         match self {
             Self::Failed => "the case failed".to_owned(),
             Self::Noisy => format!("{metric} is noisy"),
@@ -61,21 +62,25 @@ pub(super) enum Flag {
     LlcRatio,
     #[strum(to_string = "auto chose another design")]
     Choice,
+    #[strum(
+        to_string = "the loops were compiled differently, which bears on time and instructions"
+    )]
+    Compiled,
 }
 
 impl Change {
-    pub fn exceeds(&self, threshold: f64) -> bool {
+    pub(super) fn exceeds(&self, threshold: f64) -> bool {
         self.rose && self.may_exceed(threshold)
     }
 
     /// The same, whatever the noise.
-    pub fn may_exceed(&self, threshold: f64) -> bool {
+    pub(super) fn may_exceed(&self, threshold: f64) -> bool {
         self.ratio.is_none_or(|ratio| ratio.value > 1.0 + threshold)
     }
 }
 
 impl Pair<'_, '_> {
-    pub fn change(&self, metric: Metric) -> Result<Change, Obstacle> {
+    pub(super) fn change(&self, metric: Metric) -> Result<Change, Obstacle> {
         let ((old_run, old), (new_run, new)) = (self.old, self.new);
         if old.failure.is_some() || new.failure.is_some() {
             return Err(Obstacle::Failed);
@@ -97,7 +102,7 @@ impl Pair<'_, '_> {
     }
 
     /// The change in `metric`, if it can be put down to the code.
-    pub fn gated_change(&self, metric: Metric) -> Result<Change, Obstacle> {
+    pub(super) fn gated_change(&self, metric: Metric) -> Result<Change, Obstacle> {
         use Metric::*;
         let change = self.change(metric)?;
         let (old, new) = (self.old.1, self.new.1);
@@ -129,6 +134,8 @@ impl Pair<'_, '_> {
             "the tables differ in size"
         } else if self.flags().contains(&Flag::Pages) && !is_by_design && metric != TableBytes {
             "the tables' shares of huge pages differ"
+        } else if self.flags().contains(&Flag::Compiled) && follows_the_instructions(metric) {
+            "the loops were compiled differently"
         } else {
             return Ok(change);
         };
@@ -136,7 +143,7 @@ impl Pair<'_, '_> {
     }
 
     /// How the two values of `metric` were come by, if not in the same way.
-    pub fn unlike_meters(&self, metric: Metric) -> Option<String> {
+    pub(super) fn unlike_meters(&self, metric: Metric) -> Option<String> {
         let meter = |(run, case): (&Results, &Case)| {
             let source = case.metrics.get(&metric)?.source?;
             let counter = run.record.counters.iter().find(|counter| counter.metric == metric);
@@ -146,7 +153,7 @@ impl Pair<'_, '_> {
         (old != new).then(|| format!("one is from {old} and the other from {new}"))
     }
 
-    pub fn flags(&self) -> Vec<Flag> {
+    pub(super) fn flags(&self) -> Vec<Flag> {
         let (old, new) = (self.old.1, self.new.1);
         let tables = old.table.as_ref().zip(new.table.as_ref());
         let differ =
@@ -159,11 +166,19 @@ impl Pair<'_, '_> {
             let ratios = old.llc_ratio.zip(new.llc_ratio);
             ratios.is_some_and(|(old, new)| (old / new).ln().abs() > LLC_RATIO_FACTOR.ln())
         });
+        let levels = compiled::level(old).zip(compiled::level(new));
         let flags = [
             (Flag::Pages, pages),
             (Flag::LlcRatio, sizes),
             (Flag::Choice, old.chosen != new.chosen),
+            (Flag::Compiled, levels.is_some_and(|(old, new)| old != new)),
         ];
         flags.into_iter().filter(|&(_, raised)| raised).map(|(flag, _)| flag).collect()
     }
+}
+
+/// Whether `metric` depends on which instructions ran, and not only on the memory that they touched.
+fn follows_the_instructions(metric: Metric) -> bool {
+    is_clocked(metric)
+        || matches!(metric, Metric::Instructions | Metric::Cycles | Metric::BranchMisses)
 }

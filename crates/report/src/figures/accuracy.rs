@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{layout_key, omissions};
+use super::marks::layout_key;
+use super::notes;
 use crate::currency::Currency;
 use crate::names;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
@@ -28,7 +29,7 @@ pub(super) fn misses(results: &Results) -> Figure {
         title: "Misses, predicted against measured".to_owned(),
         caption: CAPTION.to_owned(),
         panels: levels.into_iter().filter_map(panel).collect(),
-        notes: omissions(&results.tables, &[Metric::LlcMissesPredicted]),
+        notes: notes::anywhere(&results.tables, &[Metric::LlcMissesPredicted]),
     }
 }
 
@@ -47,7 +48,7 @@ pub(super) fn times(results: &Results) -> Figure {
         title: "Time, predicted against measured".to_owned(),
         caption: CAPTION.to_owned(),
         panels: predictions.map(panel).into(),
-        notes: omissions(&results.tables, &[Metric::NsPredicted]),
+        notes: notes::anywhere(&results.tables, &[Metric::NsPredicted]),
     }
 }
 
@@ -58,7 +59,7 @@ fn scatter(
     (measured, y): (Metric, Dimension),
 ) -> Panel {
     let points = results.tables.iter().filter_map(|case| {
-        Some((layout_key(case), (case.value(predicted)?, trusted(case, measured)?)))
+        Some((layout_key(results, case), (case.value(predicted)?, trusted(case, measured)?)))
     });
     let values = points.clone().flat_map(|(_, (x, y))| [x, y.value]);
     let ends = values.minmax().into_option().into_iter().flat_map(|(least, most)| [least, most]);

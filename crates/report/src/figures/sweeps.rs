@@ -5,12 +5,15 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{Quantity, cache_marks, layout_key, notes};
+use super::marks::{cache_marks, layout_key};
+use super::notes;
+use super::quantity::Quantity;
+use crate::base_point::workload;
 use crate::built;
 use crate::crossing::{self, Crossing};
 use crate::names::policy;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
-use crate::results::{Results, trusted, workload};
+use crate::results::{Results, trusted};
 use crate::sweep::{Axis, Sweep, sweeps};
 use cacheline_base::terms::{Mode, Operation};
 use cacheline_record::{Case, Metric, Params};
@@ -40,6 +43,7 @@ fn is(params: &Params, mode: Mode) -> bool {
 
 /// Each sweep of lookups nearest the base point, with a series for each layout.
 pub(super) fn lookups(results: &Results) -> Vec<Figure> {
+    let baselines = results.record.build.baselines();
     let mut drawn = HashSet::new();
     let figure = |(name, title, axis, wanted): Wanted| {
         let all = sweeps(results, axis);
@@ -53,8 +57,9 @@ pub(super) fn lookups(results: &Results) -> Vec<Figure> {
         let rivals = rivals
             .filter(|sweep| sweep.points.len() >= fewest)
             .unique_by(|sweep| sweep.layout())
-            .sorted_by_key(|sweep| Pen::rank(sweep.layout()));
-        let lines = rivals.take(MOST_LAYOUTS).map(|sweep| (layout_key(sweep.points[0].1), sweep));
+            .sorted_by_key(|sweep| Pen::rank(sweep.layout(), &baselines));
+        let lines =
+            rivals.take(MOST_LAYOUTS).map(|sweep| (layout_key(results, sweep.points[0].1), sweep));
         let plot = Plot { results, axis, lines: lines.collect() };
         let quantities = [Quantity::LINES, Quantity::misses(&plot.cases()), Quantity::TIME];
         Some(plot.figure(name, title, &quantities))
@@ -141,7 +146,7 @@ impl Plot<'_, '_> {
             title: format!("{title} by {by}"),
             caption: shared.unwrap_or_default(),
             panels: quantities.iter().map(|&quantity| self.panel(quantity)).collect(),
-            notes: notes(&self.cases(), &Quantity::metrics(quantities)),
+            notes: notes::at_one_setting(&self.cases(), &Quantity::metrics(quantities)),
         }
     }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::judge::{all_under, under};
-use super::{Finding, Section, Verdict};
+use super::section::{Finding, Section, Verdict};
 use crate::results::{Results, inverse, trusted};
 use crate::text::{percent, share};
 use cacheline_base::stats::{self, Estimate};
@@ -13,7 +13,7 @@ use cacheline_record::{Case, Metric};
 const MISS_ERROR: f64 = 0.10;
 /// An error of this many misses is allowed however few there are.
 const MISS_FLOOR: f64 = 0.05;
-pub const TIME_ERROR: f64 = 0.15;
+pub(crate) const TIME_ERROR: f64 = 0.15;
 const TWIN_ERROR: f64 = 0.03;
 
 /// A name, the metric under test, and the one taken as true.
@@ -33,7 +33,7 @@ pub(super) fn section(results: &Results) -> Section {
         share(TIME_ERROR)
     );
     let mut section = Section {
-        title: "The instrument's accuracy",
+        title: "The instrument's accuracy".to_owned(),
         caption,
         headings: ["check", "error", "cases", "from line counts alone"].map(str::to_owned).to_vec(),
         ..Section::default()
@@ -77,7 +77,11 @@ pub(super) fn section(results: &Results) -> Section {
 }
 
 /// The median error of the predicted time `metric` out of cache, and the cases behind it.
-pub fn time_error(results: &Results, mode: Mode, metric: Metric) -> Option<(Estimate, usize)> {
+pub(crate) fn time_error(
+    results: &Results,
+    mode: Mode,
+    metric: Metric,
+) -> Option<(Estimate, usize)> {
     let out_of_cache = |case: &&Case| {
         let large = case.table.is_some() && results.in_cache(case) == Some(false);
         large && case.params.mode == Some(mode)

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::judge::{Judge, any_under};
-use super::{Finding, Outcome, Section, Verdict, winners};
+use super::section::{Finding, Outcome, Section, Verdict};
+use super::winners;
+use crate::base_point::{departures, workload};
+use crate::compiled;
 use crate::currency::Currency;
 use crate::names::{self, policy};
-use crate::results::{Results, layout, trusted, workload};
-use crate::sweep::departures;
+use crate::results::{Results, layout, trusted};
 use crate::text::{list, percent};
 use cacheline_base::terms::Operation;
 use cacheline_record::{Case, Metric, Params};
@@ -50,12 +52,12 @@ pub(super) fn cheapest(results: &Results) -> Section {
         Some(format!("Under churn, cheapest in {}: {}.", names::words(metric), list(runs)?))
     };
     Section {
-        title: "Cheapest kick policy",
+        title: "Cheapest kick policy".to_owned(),
         caption: "= joins designs that cannot be told apart".to_owned(),
         headings: ["lookups an insertion", "modelled reads", "ns"].map(str::to_owned).to_vec(),
         summary: metrics.into_iter().enumerate().filter_map(leaders).collect(),
         verdicts,
-        notes: Vec::new(),
+        notes: compiled::note(&cases).into_iter().collect(),
     }
 }
 
@@ -96,7 +98,7 @@ pub(super) fn claims(results: &Results) -> Section {
             Some(Verdict::new(claim, findings).at(vec![design, percent(overflow)]))
         });
     }
-    section
+    judge.close(section)
 }
 
 /// The mixes of the churned tables nearest the base point, by rising mix.

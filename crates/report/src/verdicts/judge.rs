@@ -1,17 +1,19 @@
 //! From ratios and their intervals to outcomes.
 
+use std::cell::RefCell;
+
 use itertools::Itertools;
 
-use super::{Finding, Outcome, Section};
+use super::section::{Finding, Outcome, Section};
 use crate::currency::Currency;
-use crate::names;
 use crate::results::Results;
 use crate::text::factor;
+use crate::{compiled, names};
 use cacheline_base::stats::Estimate;
 use cacheline_record::{Case, Metric};
 
 /// The first case's cost over the second's.
-pub(super) type Pair<'a> = (&'a Case, &'a Case);
+pub(super) type Matchup<'a> = (&'a Case, &'a Case);
 
 /// Whether the quantity is under `limit`.
 pub(super) fn under(estimate: Estimate, limit: f64) -> Outcome {
@@ -56,30 +58,45 @@ pub(super) struct Judge<'r, 'a> {
     pub results: &'r Results<'a>,
     /// Each currency, and the metric that heads its column.
     pub columns: [(Currency, Metric); 3],
+    /// The cases behind the findings so far.
+    weighed: RefCell<Vec<&'a Case>>,
 }
 
 impl<'r, 'a> Judge<'r, 'a> {
     /// In `model`, LLC misses and time, from the best metrics that `cases` have.
-    pub fn new(results: &'r Results<'a>, model: Currency, cases: &[&Case]) -> Self {
+    pub(super) fn new(results: &'r Results<'a>, model: Currency, cases: &[&Case]) -> Self {
         let currencies = [model, Currency::LlcMisses, Currency::Time];
-        Self { results, columns: currencies.map(|currency| (currency, currency.best(cases))) }
+        let columns = currencies.map(|currency| (currency, currency.best(cases)));
+        Self { results, columns, weighed: RefCell::default() }
     }
 
     /// An empty section with this judge's columns.
-    pub fn section(&self, title: &'static str, caption: &str) -> Section {
+    pub(super) fn section(&self, title: &str, caption: &str) -> Section {
         let columns = self.columns.iter().map(|&(_, metric)| names::words(metric));
         let headings = ["claim".to_owned()].into_iter().chain(columns).collect();
-        Section { title, caption: caption.to_owned(), headings, ..Section::default() }
+        Section {
+            title: title.to_owned(),
+            caption: caption.to_owned(),
+            headings,
+            ..Section::default()
+        }
+    }
+
+    /// `section` with a note on how the cases that this judge weighed were compiled.
+    pub(super) fn close(self, mut section: Section) -> Section {
+        section.notes.extend(compiled::note(&self.weighed.into_inner()));
+        section
     }
 
     /// A finding in each currency, from the ratios of `pairs` in that order. A finding that rests
     /// on another metric than its column's says so.
-    pub fn weigh(
+    pub(super) fn weigh(
         &self,
-        pairs: &[Pair],
+        pairs: &[Matchup<'a>],
         decide: impl Fn(&[Estimate]) -> Option<Finding>,
     ) -> [Finding; 3] {
         let cases = pairs.iter().flat_map(|&(top, bottom)| [top, bottom]).collect_vec();
+        self.weighed.borrow_mut().extend(&cases);
         self.columns.map(|(currency, heading)| {
             let Some(metric) = currency.shared(&cases) else { return Finding::missing() };
             let ratios = pairs.iter().map(|(top, bottom)| self.results.ratio(top, bottom, metric));
@@ -95,7 +112,7 @@ impl<'r, 'a> Judge<'r, 'a> {
     }
 
     /// Whether every one of `pairs` is under `limit`.
-    pub fn all_under(&self, pairs: &[Pair], limit: f64) -> [Finding; 3] {
+    pub(super) fn all_under(&self, pairs: &[Matchup<'a>], limit: f64) -> [Finding; 3] {
         self.weigh(pairs, |ratios| all_under(ratios, limit))
     }
 }

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Finding, Outcome, Section, Verdict};
-use crate::built;
-use crate::results::{Results, layout, trusted, workload};
-use crate::sweep::{departures, design};
+use super::section::{Finding, Outcome, Section, Verdict};
+use crate::base_point::{departures, design, workload};
+use crate::results::{Results, layout, trusted};
 use crate::text::{list, number, share};
+use crate::{built, compiled};
 use cacheline_base::terms::{Mode, Operation};
 use cacheline_record::{Case, Metric, Params};
 
@@ -57,7 +57,7 @@ pub(super) fn section(results: &Results) -> Section {
     let entered = entered.copied().collect_vec();
     let caption = departures(&nearest, &built::strayed(&entered)).into_iter();
     Section {
-        title: "Fastest lookups",
+        title: "Fastest lookups".to_owned(),
         caption: caption
             .chain(["ns; = joins designs that cannot be told apart".to_owned()])
             .join(", "),
@@ -67,7 +67,7 @@ pub(super) fn section(results: &Results) -> Section {
             .collect(),
         verdicts: rows.filter_map(verdict).collect(),
         summary: summary.into_iter().collect(),
-        notes: built::note(&entered).into_iter().collect(),
+        notes: built::note(&entered).into_iter().chain(compiled::note(&entered)).collect(),
     }
 }
 
