@@ -1,4 +1,4 @@
-//! Tells the program how it was compiled, for the record and to refuse timing unoptimised code.
+//! Tells the program how it was compiled, for the record.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
@@ -7,23 +7,18 @@ use std::{env, fs, io};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rerun-if-changed=src");
     let mut source = DefaultHasher::new();
-    hash_files(Path::new("src"), &mut source).expect("the source can be read");
+    // A package has no `crates`. Its version then names the other crates exactly.
+    for directory in ["src", "crates"].map(Path::new).into_iter().filter(|path| path.exists()) {
+        println!("cargo::rerun-if-changed={}", directory.display());
+        hash_files(directory, &mut source).expect("the source can be read");
+    }
     println!("cargo::rustc-env=BUILD_SOURCE={:016x}", source.finish());
     let variable = |name| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
     let version = Command::new(variable("RUSTC")).arg("--version").output().expect("rustc runs");
     println!("cargo::rustc-env=BUILD_COMPILER={}", String::from_utf8_lossy(&version.stdout).trim());
     println!("cargo::rustc-env=BUILD_PROFILE={}", variable("PROFILE"));
     println!("cargo::rustc-env=BUILD_TARGET={}", variable("TARGET"));
-
-    // RUSTFLAGS come after the profile's flags, so they win. Only these two values are kept,
-    // because other flags can hold paths.
-    let flags = variable("CARGO_ENCODED_RUSTFLAGS");
-    let setting = |name| flags.rsplit('\x1f').find_map(|flag| Some(flag.split_once(name)?.1));
-    let opt_level = setting("opt-level=").map_or_else(|| variable("OPT_LEVEL"), str::to_owned);
-    println!("cargo::rustc-env=BUILD_OPT_LEVEL={opt_level}");
-    println!("cargo::rustc-env=BUILD_TARGET_CPU={}", setting("target-cpu=").unwrap_or_default());
 }
 
 fn hash_files(path: &Path, hasher: &mut impl Hasher) -> io::Result<()> {

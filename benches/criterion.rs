@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use cacheline_bench::build::is_optimised;
-use cacheline_bench::machine::Host;
-use cacheline_bench::suite::Standalone;
+use cacheline_meter::machine::Host;
+use cacheline_run::Standalone;
 use criterion::Criterion;
 
 fn main() -> anyhow::Result<()> {
@@ -13,7 +12,7 @@ fn main() -> anyhow::Result<()> {
         time_headlines(None);
         return Ok(());
     }
-    anyhow::ensure!(is_optimised(), "this build is not optimised, so its times would mean nothing");
+    cacheline_bench::require_optimised()?;
     let host = Host::detect(None, None, None).unwrap_or_else(|error| give_up(error.into()));
     Ok(host.run_pinned(|| time_headlines(Some(&host)))?)
 }
@@ -26,15 +25,11 @@ fn time_headlines(host: Option<&Host>) {
         .sample_size(30)
         .nresamples(10_000)
         .configure_from_args();
-    for params in Standalone::headlines() {
-        // Built on first use, so that a case that is filtered out or only listed costs nothing.
-        let mut case = None;
-        let build = || {
-            host.map_or_else(|| Standalone::tiny(&params), |host| Standalone::new(&params, host))
-        };
-        criterion.bench_function(&params.id(), |bencher| {
-            let case = case.get_or_insert_with(|| build().unwrap_or_else(|error| give_up(error)));
-            bencher.iter_custom(|lookups| case.time(lookups).expect("the answers are right"));
+    for mut case in Standalone::headlines() {
+        criterion.bench_function(&case.id(), |bencher| {
+            bencher.iter_custom(|lookups| {
+                case.time(host, lookups).unwrap_or_else(|error| give_up(error))
+            });
         });
     }
     criterion.final_summary();

@@ -1,5 +1,5 @@
 //! The `cacheline-bench` command.
 
 fn main() -> std::process::ExitCode {
-    cacheline_bench::cli::main(std::env::args_os())
+    cacheline_bench::main(std::env::args_os())
 }

@@ -2,8 +2,8 @@
 
 use std::process::{Command, Output};
 
-use cacheline_bench::record::{Metric, Record};
-use cacheline_bench::terms::Operation;
+use cacheline_base::terms::Operation;
+use cacheline_record::{Metric, Record};
 
 fn model(arguments: &str) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cacheline-bench"));

@@ -5,17 +5,21 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
+use cacheline_base::terms::{Bytes, Mode, Pages};
+use cacheline_meter::Calibrator;
+use cacheline_model::predict::is_usable;
+use cacheline_record::{Params, Run};
+use cacheline_report::advice::{self, Advice, LEAST_PREDICTED_TIE, Question};
+use cacheline_report::text::plain;
+use cacheline_run::{
+    Candidates, Request, RunError, Runner, Settings, blank_record, examine, to_record,
+};
 
+use super::exit::Usage;
 use super::machine_flags::MachineFlags;
 use super::output::Destination;
-use super::{Usage, case_flags, records, require_optimised, values};
-use crate::meter::Calibrator;
-use crate::record::{Params, Run};
-use crate::report::advice::{self, Advice, LEAST_PREDICTED_TIE, Question};
-use crate::report::text::plain;
-use crate::suite::runner::{Options, RunError, Runner, blank_record, examine, room};
-use crate::suite::shortlist::Candidates;
-use crate::terms::{Bytes, Mode, Pages};
+use super::{case_flags, records, values};
+use crate::program::{measuring_build, require_optimised};
 
 /// The time for the lookups' samples, and again for the builds', in an answer that takes a minute.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -53,16 +57,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let workload = Params {
-        mode: Some(args.mode),
-        width: Some(args.width),
-        absent: Some(args.absent),
-        keys: Some(args.keys),
-        pages: Some(args.machine.pages.unwrap_or_default()),
-        ..Params::default()
-    };
-    let Args { writes, max_table, .. } = args;
-    let candidates = Candidates { workload: workload.clone(), max_table, seed: args.machine.seed };
+    let Args { mode, width, absent, keys, writes, max_table, .. } = args;
+    let (keys, pages) = (Some(keys), args.machine.pages.unwrap_or_default());
+    let asked = Request { mode, width, absent, keys, pages, ..Request::default() };
+    let candidates = Candidates { asked, max_table, seed: args.machine.seed };
     if let Some(smallest) =
         candidates.smallest().filter(|&bytes| max_table.is_some_and(|most| bytes > most))
     {
@@ -71,6 +69,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             "no design fits in --max-table: the smallest takes {smallest}, for {entries} of entries"
         )))?;
     }
+    let (mode, width, absent, pages) = (Some(mode), Some(width), Some(absent), Some(pages));
+    let workload = Params { mode, width, absent, keys, pages, ..Params::default() };
     let question = Question { workload, writes, max_table };
     match &args.from {
         Some(path) => deliver(predict(&question, &candidates, path)?, &mut io::stdout()),
@@ -88,7 +88,7 @@ fn deliver(Advice { tables, answer }: Advice, out: &mut dyn Write) -> anyhow::Re
 fn predict(question: &Question, candidates: &Candidates, path: &Path) -> anyhow::Result<Advice> {
     let (record, name) = (records::read(path)?, path.display());
     let calibration =
-        record.calibration.as_ref().filter(|calibration| calibration.is_usable(&record.machine));
+        record.calibration.as_ref().filter(|calibration| is_usable(calibration, &record.machine));
     let calibration = calibration.with_context(|| {
         format!(
             "{name} has no calibration to predict from: use a record of `run` without --time-only"
@@ -110,28 +110,31 @@ fn measure(question: &Question, candidates: &Candidates, args: &Args) -> anyhow:
     require_optimised()?;
     let mut destination = args.json.as_deref().map(Destination::claim).transpose()?;
     // The whole shortlist must be alive together to be interleaved, however much that takes.
-    let options =
-        Options { takes_all_memory: true, patience: Some(PATIENCE), ..args.machine.options() };
-    let (machine, memory) =
-        (crate::suite::saved::machine(host.description()), room(&options).bytes);
+    let settings =
+        Settings { takes_all_memory: true, patience: Some(PATIENCE), ..args.machine.settings() };
     let run = Run { seed: candidates.seed, ..Run::default() };
-    let mut record = blank_record(&host, None, run, Vec::new());
-    examine(&host, &mut record.run, &options)?;
+    let mut record = blank_record(
+        measuring_build(&settings.tables),
+        to_record::machine(host.description()),
+        run,
+    );
+    examine(&host, &mut record.run, &settings)?;
 
-    let calibrator = host.run_pinned(|| {
+    let memory = settings.memory().bytes;
+    let calibrated = host.run_pinned(|| {
         Calibrator::new(host.caches(), memory, true)
-            .map(|it| crate::suite::saved::calibration(it.found(), 0.0))
+            .map(|it| to_record::calibration(it.found(), 0.0))
     })?;
-    let calibration = calibrator.map_err(RunError::Calibration)?;
-    let forecasts = candidates.forecasts(&machine, &calibration);
+    let calibration = calibrated.map_err(RunError::Calibration)?;
+    let forecasts = candidates.forecasts(&record.machine, &calibration);
     let shortlist = candidates.shortlist(&forecasts, LEAST_PREDICTED_TIE);
-    record.run.pending = candidates.cases(&shortlist, question.writes > 0.0, host.llc(), memory);
+    let cases = candidates.cases(&shortlist, question.writes > 0.0, host.llc(), memory);
+    let runner = Runner::start(&host, &mut record, &cases, &settings)?;
     // A key has about a byte of tags.
     let usable_llc = calibration.levels.last().map_or(host.llc(), |level| level.effective_bytes);
     let keys = record.run.pending.first().and_then(|lookups| lookups.keys).unwrap_or(args.keys);
     let tags_are_cached_only_here = keys < args.keys && keys < 2 * usable_llc.0;
-    Runner::new(&host, &record, options)?
-        .run(&mut record, |record| destination.as_mut().map_or(Ok(()), |to| to.save(record)))?;
+    runner.run(&mut record, |record| destination.as_mut().map_or(Ok(()), |to| to.save(record)))?;
 
     let mut out =
         destination.as_ref().map_or_else(|| Box::new(io::stdout()) as _, Destination::other_output);

@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use cacheline_run::Standalone;
+use cacheline_subjects::{CustomTables, Registry};
 use clap::Parser;
 
-use super::{conclude, run};
-use crate::suite::custom::Entrant;
-use crate::suite::{CustomTable, Standalone};
+use super::exit::{Usage, conclude};
+use super::run;
 
 /// Measures hash-table layouts on a pinned core, beside the lines that a model charges them.
 #[derive(Parser)]
@@ -19,8 +20,12 @@ struct RunAlone {
 
 /// A whole `main` that measures your table beside ours. It takes the flags of `cacheline-bench run`
 /// from the command line, and writes the same record, tables and page.
-pub fn main_with<T: CustomTable>() -> ExitCode {
-    conclude(run::run(RunAlone::parse().args, Some(Entrant::of::<T>())))
+///
+/// For several tables, name a tuple of them: `main_with::<(First, Second)>()`.
+pub fn main_with<T: CustomTables>() -> ExitCode {
+    let args = RunAlone::parse().args;
+    let tables = Registry::with(T::specs()).map_err(|fault| Usage(fault).into());
+    conclude(tables.and_then(|tables| run::run(args, tables)))
 }
 
 /// The `main` of the `suite` target. Only `cargo bench` passes `--bench`; a test runner gets one
@@ -28,14 +33,12 @@ pub fn main_with<T: CustomTable>() -> ExitCode {
 pub fn bench_main(arguments: Vec<OsString>) -> ExitCode {
     let given = |flag: &str| arguments.iter().any(|argument| argument == flag);
     conclude(if given("--bench") && !given("--test") {
-        run::run(RunAlone::parse_from(&arguments).args, None)
+        run::run(RunAlone::parse_from(&arguments).args, Registry::default())
     } else if given("--ignored") {
         Ok(())
     } else if given("--list") {
         writeln!(io::stdout(), "headline_answers: test").map_err(Into::into)
     } else {
-        Standalone::headlines()
-            .iter()
-            .try_for_each(|params| Standalone::tiny(params)?.time(10_000).map(drop))
+        Standalone::headlines().try_for_each(|mut case| case.time(None, 10_000).map(drop))
     })
 }

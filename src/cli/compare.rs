@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::ensure;
+use cacheline_record::Metric;
+use cacheline_report::compare::{self, Comparison};
 use itertools::Itertools;
 use regex_lite::Regex;
 
+use super::exit::Usage;
 use super::list::{List, items, list};
-use super::{Usage, records, values};
-use crate::record::Metric;
-use crate::report::compare::{self, Comparison};
+use super::{records, values};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -5,12 +5,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use cacheline_record::{Metric, Record};
+use cacheline_report::export;
 use itertools::Itertools;
 
+use super::exit::Usage;
 use super::list::{List, items, list};
-use super::{Usage, output, records, values};
-use crate::record::{Metric, Record};
-use crate::report::export;
+use super::{output, records, values};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -95,9 +95,10 @@ fn fault(text: &str, is_value: impl Fn(&str) -> bool) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use cacheline_base::terms::Bytes;
+
     use super::*;
     use crate::cli::values;
-    use crate::terms::Bytes;
 
     fn parse<P: TypedValueParser>(item: P, text: &str) -> Result<Vec<P::Value>, String> {
         let list = list(item).parse_ref(&clap::Command::new("test"), None, text.as_ref());

@@ -1,11 +1,11 @@
 //! The flags that say where and how to measure.
 
-use super::{Usage, values};
-use crate::machine::Host;
-use crate::machine::POSSIBLE_LLC;
-use crate::suite::DEFAULT_SEED;
-use crate::suite::runner::Options;
-use crate::terms::{Bytes, Pages};
+use cacheline_base::terms::{Bytes, Pages};
+use cacheline_meter::machine::{Host, POSSIBLE_LLC};
+use cacheline_run::{DEFAULT_SEED, Settings};
+
+use super::exit::Usage;
+use super::values;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]
@@ -43,11 +43,11 @@ impl MachineFlags {
         })
     }
 
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn settings(&self) -> Settings {
+        Settings {
             max_memory: self.max_memory,
             require_counters: self.require_counters,
-            ..Options::default()
+            ..Settings::default()
         }
     }
 }

@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Usage, output};
-use crate::record::{Metric, Record};
-use crate::report::text::paragraph;
+use cacheline_record::{Metric, Record};
+use cacheline_report::text::paragraph;
+
+use super::exit::Usage;
+use super::output;
 
 pub(super) fn read_all(paths: &[PathBuf]) -> anyhow::Result<Vec<Record>> {
     paths.iter().map(|path| read(path)).collect()

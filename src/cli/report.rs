@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use cacheline_report::{html, terminal, verdicts};
+
 use super::{output, records};
-use crate::report::{html, terminal, verdicts};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -4,20 +4,22 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
+use cacheline_meter::machine::{Host, describe};
+use cacheline_record::{Machine, Record, Run};
+use cacheline_report::{terminal, verdicts};
+use cacheline_run::{
+    Case, Runner, Settings, Suite, blank_record, examine, to_record, with_controls,
+};
+use cacheline_subjects::Registry;
 use itertools::Itertools;
 use regex_lite::Regex;
 
 use super::case_flags::CaseFlags;
+use super::exit::{Usage, is_delivered};
 use super::machine_flags::MachineFlags;
 use super::output::{Destination, write_page};
-use super::{Usage, is_delivered, require_optimised, values};
-use crate::machine::{self, Host};
-use crate::record::{Machine, Params, Record, Run};
-use crate::report::{terminal, verdicts};
-use crate::suite::Suite;
-use crate::suite::custom::Entrant;
-use crate::suite::grid::{with_controls, with_entrant};
-use crate::suite::runner::{Options, Runner, blank_record, examine, this_build};
+use super::values;
+use crate::program::{measuring_build, require_optimised};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -53,45 +55,41 @@ pub(super) struct Args {
     machine: MachineFlags,
 }
 
-pub(super) fn run(args: Args, custom: Option<Entrant>) -> anyhow::Result<()> {
-    let options = Options { custom, ..args.machine.options() };
-    custom.and_then(|custom| custom.name_fault()).map_or(Ok(()), |fault| Err(Usage(fault)))?;
+pub(super) fn run(args: Args, tables: Registry) -> anyhow::Result<()> {
+    let settings = Settings { tables, ..args.machine.settings() };
+    let tables = &settings.tables;
     if let Some(path) = &args.resume {
-        return resume(path, options);
+        return resume(path, &settings);
     }
     let suite = match args.suite {
-        None if args.cases.any() || custom.is_some() => None,
+        None if args.cases.any() || tables.custom().next().is_some() => None,
         None if args.quick => Some(Suite::Quick),
         named => Some(named.unwrap_or_default()),
     };
     if args.list {
         // The names can be listed on a machine that cannot measure.
         let machine = match args.machine.host() {
-            Ok(host) => crate::suite::saved::machine(host.description()),
+            Ok(host) => to_record::machine(host.description()),
             Err(error) if error.is::<Usage>() => return Err(error),
-            Err(_) => crate::suite::saved::machine(&machine::describe(None)),
+            Err(_) => to_record::machine(&describe(None)),
         };
-        let ids = args.cases(suite, &machine, custom)?.iter().map(Params::id).join("\n");
+        let ids = args.cases(suite, &machine, tables)?.iter().map(Case::id).join("\n");
         return Ok(writeln!(io::stdout(), "{ids}")?);
     }
     let host = args.machine.host()?;
-    let cases = args.cases(suite, &crate::suite::saved::machine(host.description()), custom)?;
+    let machine = to_record::machine(host.description());
+    let cases = args.cases(suite, &machine, tables)?;
     let (seed, quick, time_only) = (args.machine.seed, args.quick, args.time_only);
-    let run = Run {
-        seed,
-        quick,
-        time_only,
-        suite: suite.map(|suite| suite.to_string()),
-        ..Run::default()
-    };
-    let mut record = blank_record(&host, custom, run, cases);
-    let runner = Runner::new(&host, &record, options)?;
+    let suite = suite.map(|suite| suite.to_string());
+    let run = Run { seed, quick, time_only, suite, ..Run::default() };
+    let mut record = blank_record(measuring_build(tables), machine, run);
+    let runner = Runner::start(&host, &mut record, &cases, &settings)?;
     require_optimised()?;
     let destination = match &args.json {
         Some(path) => Destination::claim(path)?,
         None => Destination::unnamed(&record.run.started)?,
     };
-    examine(&host, &mut record.run, &options)?;
+    examine(&host, &mut record.run, &settings)?;
     measure(runner, &mut record, destination)
 }
 
@@ -100,29 +98,26 @@ impl Args {
         &self,
         suite: Option<Suite>,
         machine: &Machine,
-        custom: Option<Entrant>,
-    ) -> Result<Vec<Params>, Usage> {
-        let cases = match (suite, custom) {
-            (None, _) => self.cases.cases(custom)?,
-            (Some(suite), None) => suite.cases(machine),
-            (Some(suite), Some(custom)) => {
-                let cases = with_entrant(suite.cases(machine), custom);
-                if !cases.iter().any(|params| params.layout.as_deref() == Some(custom.name)) {
-                    return Err(Usage(format!(
-                        "--suite {suite} has no case for your table, which has {}-byte entries and cannot be churned",
-                        custom.width
-                    )));
-                }
-                cases
-            }
+        tables: &Registry,
+    ) -> Result<Vec<Case>, Usage> {
+        let mut cases = match suite {
+            None => self.cases.cases(self.machine.pages.unwrap_or_default(), tables)?,
+            Some(suite) => suite.cases(machine, self.machine.pages, tables),
         };
-        let paged = cases
-            .into_iter()
-            .map(|params| Params { pages: self.machine.pages.or(params.pages), ..params });
-        let wanted = |params: &Params| {
-            self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&params.id()))
-        };
-        let cases = paged.unique_by(Params::id).filter(wanted).collect_vec();
+        let has_case = |name| cases.iter().any(|case| case.table_name() == name);
+        if let Some(suite) = suite
+            && let Some(table) = tables.custom().next()
+            && !tables.custom().any(|table| has_case(table.name()))
+        {
+            return Err(Usage(format!(
+                "--suite {suite} has no case for your table {}, which has {}-byte entries and cannot be churned",
+                table.name(),
+                table.width().unwrap_or_default()
+            )));
+        }
+        cases.retain(|case| {
+            self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&case.id()))
+        });
         if cases.is_empty() {
             return Err(Usage(
                 "no case matches FILTER; --list without it shows their names".to_owned(),
@@ -132,11 +127,11 @@ impl Args {
     }
 }
 
-fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
+fn resume(path: &Path, settings: &Settings) -> anyhow::Result<()> {
     let (destination, mut record) = Destination::reopen(path)?;
     let (then, name) = (&record.machine, path.display());
     ensure!(
-        record.build.executable.is_some() && record.build == this_build(options.custom),
+        record.build.executable.is_some() && record.build == measuring_build(&settings.tables),
         "{name} was begun by another build, so its times would not compare. Resume it with the same \
          program, unchanged: for a run of `cargo bench`, that is `cargo bench --bench suite -- --resume FILE`"
     );
@@ -145,17 +140,17 @@ fn resume(path: &Path, options: Options) -> anyhow::Result<()> {
         then.llc_bytes.filter(|_| then.llc_overridden),
         Some(then.label.clone()),
     );
-    let Some(host) =
-        host.ok().filter(|host| crate::suite::saved::machine(host.description()) == *then)
+    let Some(host) = host.ok().filter(|host| to_record::machine(host.description()) == *then)
     else {
         bail!(
             "{name} was begun on another machine, or the kernel, its settings or the allowed CPUs have changed"
         );
     };
     require_optimised()?;
-    let runner = Runner::new(&host, &record, options)?;
-    destination.remove_page_of(&record);
-    examine(&host, &mut record.run, &options)?;
+    let runner = Runner::resume(&host, &record, settings)?;
+    let before = record.clone();
+    examine(&host, &mut record.run, settings)?;
+    destination.remove_page_of(&before);
     let shown = measure(runner, &mut record, destination);
     match record.run.pending_because.filter(|_| is_delivered(&shown)) {
         Some(reason) => bail!("{} cases are still pending: {reason}", record.run.pending.len()),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::record::Record;
+use cacheline_record::Record;
 
 pub(super) fn run() -> anyhow::Result<()> {
     Ok(io::stdout().write_all(Record::schema().as_bytes())?)

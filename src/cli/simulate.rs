@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
+use cacheline_model::cache::Geometry;
+use cacheline_run::simulation::{LINE_BYTES, LOOKUPS, rehearse};
+
 use super::case_flags::CaseFlags;
 use super::values::small;
-use crate::model::cache::Geometry;
-use crate::suite::simulation::{LINE_BYTES, LOOKUPS, rehearse};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -29,9 +30,9 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let caches = [(args.l1_bytes, args.l1_ways), (args.llc_bytes, args.llc_ways)]
         .map(|(bytes, ways)| Geometry::private((bytes / LINE_BYTES) as f64, ways as f64));
-    for params in args.cases.cases(None)? {
-        let [l1, llc] = rehearse(&params, caches)?;
-        writeln!(io::stdout(), "{} {LOOKUPS} {l1} {llc}", params.id())?;
+    for case in args.cases.cases(Default::default(), &Default::default())? {
+        let [l1, llc] = rehearse(&case, caches)?;
+        writeln!(io::stdout(), "{} {LOOKUPS} {l1} {llc}", case.id())?;
     }
     Ok(())
 }

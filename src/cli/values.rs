@@ -4,16 +4,14 @@ use std::ffi::OsStr;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use cacheline_base::terms::Term;
+use cacheline_base::terms::{Bytes, Term};
+use cacheline_record::Metric;
+use cacheline_table::Design;
 use clap::ValueEnum;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 use parse_size::{ByteSuffix, Config};
 use strum::IntoEnumIterator;
-
-use crate::record::Metric;
-use crate::table::Design;
-use crate::terms::Bytes;
 
 const LONGEST_LABEL: usize = 200;
 

@@ -52,6 +52,11 @@ pub struct Touch {
 }
 
 impl Footprint {
+    /// The distinct lines that it touched, as line numbers in the order first met.
+    pub fn lines_touched(&self, line_bytes: usize) -> Vec<usize> {
+        lines(self.touched.iter().map(|touch| &touch.bytes), line_bytes)
+    }
+
     /// The distinct lines that the line model charges, as line numbers in the order first met.
     pub fn lines_charged(&self, line_bytes: usize) -> Vec<usize> {
         lines(&self.charged, line_bytes)

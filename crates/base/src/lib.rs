@@ -21,7 +21,7 @@ pub mod footprint;
 mod paging;
 mod region;
 mod span;
-#[cfg(feature = "suite")]
+#[cfg(feature = "stats")]
 pub mod stats;
 pub mod terms;
 

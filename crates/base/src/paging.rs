@@ -50,7 +50,7 @@ impl PageSizes {
         static SIZES: LazyLock<PageSizes> = LazyLock::new(|| {
             let stated = fs::read_to_string("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size");
             let huge = huge_page(&stated.unwrap_or_default());
-            // SAFETY: the call only reads a setting. `procfs::page_size` would crash under Valgrind.
+            // SAFETY: the call only reads a setting.
             let small = unsafe { libc::sysconf(libc::_SC_PAGESIZE) };
             PageSizes { small: small.try_into().expect("Linux always has a page size"), huge }
         });

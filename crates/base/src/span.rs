@@ -1,6 +1,6 @@
 //! Where a table's arrays are.
 
-use crate::terms::Array;
+use crate::terms::{Array, Bytes};
 
 /// The addresses of one array of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,21 @@ impl Span {
         let mut in_order = spans.to_vec();
         in_order.sort_by_key(|span| span.start);
         in_order.windows(2).any(|pair| pair[0].contains(pair[1].start))
+    }
+
+    /// The bytes in all of `spans`.
+    pub fn total(spans: &[Self]) -> Bytes {
+        spans.iter().map(|span| Bytes(span.len as u64)).sum()
+    }
+
+    /// Which of `spans` holds `address`.
+    pub fn array_at(spans: &[Self], address: usize) -> Option<Array> {
+        spans.iter().find(|span| span.contains(address)).map(|span| span.array)
+    }
+
+    /// How many of `lines`, which are line numbers, lie in `array`.
+    pub fn lines_in(spans: &[Self], array: Array, lines: &[usize], line_bytes: usize) -> usize {
+        lines.iter().filter(|&line| Self::array_at(spans, line * line_bytes) == Some(array)).count()
     }
 
     /// The array itself.

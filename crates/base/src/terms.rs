@@ -67,9 +67,9 @@ macro_rules! saved_term {
     ) => {
         term! {
             $(#[$meta])*
-            #[cfg_attr(feature = "suite", derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema))]
+            #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema))]
             $name (default $default) {
-                $(#[doc = $meaning] #[cfg_attr(feature = "suite", serde(rename = $word))] $value = $word,)*
+                $(#[doc = $meaning] #[cfg_attr(feature = "serde", serde(rename = $word))] $value = $word,)*
             }
         }
     };

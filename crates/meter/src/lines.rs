@@ -3,9 +3,10 @@
 use std::hint::black_box;
 use std::io;
 
-use crate::timer::{self, PAGE};
 use cacheline_base::Region;
 use cacheline_base::terms::Pages;
+
+use crate::timer::{self, PAGE};
 
 /// Memory with a frame of its own behind every page, and a zero at the start of every line.
 pub fn touched_region(len: usize, pages: Pages) -> io::Result<Region> {

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use cacheline_base::terms::Ability;
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use cacheline_base::terms::Ability;
 
 /// The program that wrote a record.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

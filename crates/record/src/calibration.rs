@@ -1,9 +1,8 @@
 //! What kernels with no table in them measured of the machine.
 
+use cacheline_base::terms::{Bytes, Pages};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use cacheline_base::terms::{Bytes, Pages};
 
 /// The memory system as the pinned core sees it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,13 +34,6 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    /// Whether the models can work from it. One that was edited may lack what they need.
-    pub fn is_usable(&self, machine: &super::Machine) -> bool {
-        let costs =
-            [self.pipeline.dependent_ns, self.pipeline.instruction_ns, self.pipeline.window];
-        !self.levels.is_empty() && machine.line_bytes > 0 && costs.iter().all(|&cost| cost > 0.0)
-    }
-
     /// How long other cores usually let a line stay in the last level. `None` if they hardly fill it.
     pub fn idle_stay_ms(&self) -> Option<f64> {
         typical_stay(self.drift.iter().filter_map(|point| Some(point.llc?.idle_stay_ms)))
@@ -49,8 +41,8 @@ impl Calibration {
 }
 
 /// The median of `stays`, where `None` is one that was too long to wait for.
-pub fn typical_stay(stays: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
-    let rates = stays.into_iter().map(|stay| stay.map_or(0.0, f64::recip));
+pub fn typical_stay(stays: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let rates = stays.map(|stay| stay.map_or(0.0, f64::recip));
     cacheline_base::stats::median(rates)
         .map(|rate| rate.value.recip())
         .filter(|stay| stay.is_finite())

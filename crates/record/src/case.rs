@@ -1,12 +1,12 @@
 //! One row of results.
 
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::{Array, Bytes, Compiled};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::calibration::Pipeline;
 use super::{Metric, Metrics, Params};
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::{Array, Bytes, Compiled};
 
 /// One table under one workload.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use cacheline_base::terms::Bytes;
 use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{FORMAT_VERSION, Record, later};
-use cacheline_base::terms::Bytes;
 
 /// The largest file that is read as a record. A full run takes about a hundredth of it.
 const LARGEST_FILE: Bytes = Bytes::mib(256);

@@ -3,19 +3,14 @@
 mod build;
 mod calibration;
 mod case;
-pub mod claim;
 mod counters;
 mod file;
 mod later;
-pub mod layouts;
 mod machine;
 mod metric;
 mod params;
 mod schema;
 mod skipped;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 pub use build::Build;
 pub use calibration::*;
@@ -25,6 +20,8 @@ pub use file::ReadError;
 pub use machine::{Cache, CoreType, HugePageMode, Machine};
 pub use metric::{Metric, Metrics, Reading, Source};
 pub use params::{FIELD_ORDER, Params};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 pub use skipped::Skipped;
 
 /// The format that this release writes.
@@ -87,25 +84,4 @@ pub struct Run {
     /// What reading left out. It is no part of the format.
     #[serde(skip)]
     pub skipped: Skipped,
-}
-
-impl Record {
-    /// Moves a case from pending to done.
-    pub fn add(&mut self, case: Case) {
-        let pending = &mut self.run.pending;
-        if let Some(place) = pending.iter().position(|params| *params == case.params) {
-            pending.remove(place);
-        }
-        self.run.partial = !pending.is_empty();
-        self.cases.push(case);
-    }
-}
-
-impl Run {
-    /// Adds a warning, unless it is there.
-    pub fn warn(&mut self, warning: &str) {
-        if !self.warnings.iter().any(|known| known == warning) {
-            self.warnings.push(warning.to_owned());
-        }
-    }
 }

@@ -1,9 +1,8 @@
 //! The machine that made a record. Nothing here names a host, a user or a path.
 
+use cacheline_base::terms::Bytes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use cacheline_base::terms::Bytes;
 
 /// The pinned CPU and the system around it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

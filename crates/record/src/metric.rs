@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use cacheline_base::stats::Estimate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use cacheline_base::stats::Estimate;
 
 /// Readings by metric.
 pub type Metrics = BTreeMap<Metric, Reading>;
@@ -29,6 +28,7 @@ pub type Metrics = BTreeMap<Metric, Reading>;
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Metric {
     /// Nanoseconds, making the key included.
     Ns,

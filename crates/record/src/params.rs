@@ -1,16 +1,12 @@
 //! What a case was asked to measure.
 
-use std::ops::RangeInclusive;
-
+use cacheline_base::terms::{
+    Bytes, Filter, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource, ZeroTag,
+};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use super::layouts::{CONTROL, TAGGED};
-use cacheline_base::terms::{
-    Bytes, Filter, InsertRule, KeySet, Mode, Operation, Pages, Skew, TagSource, ZeroTag,
-};
 
 /// Declares `Params`, whose optional fields are left out of the JSON when they do not apply.
 macro_rules! params {
@@ -93,27 +89,9 @@ params! {
 }
 
 impl Params {
-    /// The loads that hashbrown can have: it doubles when it is seven eighths full.
-    pub const HASHBROWN_LOADS: RangeInclusive<f64> = 0.44..=0.875;
-
     /// Whether the case only checks the method: the loop with no table, or an A/A twin.
     pub fn is_control(&self) -> bool {
-        self.layout.as_deref() == Some(CONTROL) || self.twin == Some(true)
-    }
-
-    /// The point at which the published figures were taken, and from which the suites vary.
-    pub fn base() -> Self {
-        Self {
-            layout: Some(TAGGED.to_owned()),
-            mode: Some(Mode::Independent),
-            width: Some(32),
-            bucket: Some(8),
-            tag_bits: Some(8),
-            load: Some(0.9),
-            absent: Some(0.0),
-            pages: Some(Pages::Huge),
-            ..Self::default()
-        }
+        self.layout.as_deref() == Some("control") || self.twin == Some(true)
     }
 
     /// The fields that are present, as names and plain text, in a fixed order.

@@ -1,10 +1,10 @@
 //! The base point, and how the parameters of a case depart from it.
 
+use cacheline_base::terms::{Mode, Pages};
+use cacheline_record::Params;
 use itertools::Itertools;
 
 use crate::names::{TAGGED, phrase};
-use cacheline_base::terms::{Mode, Pages};
-use cacheline_record::Params;
 
 /// The point at which the published figures were taken. Claims are tested nearest to it.
 pub(crate) fn params() -> Params {

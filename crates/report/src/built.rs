@@ -1,12 +1,12 @@
 //! What a table really had, where that can differ from what was asked for. Headings state this.
 
+use cacheline_base::terms::{Bytes, Pages};
+use cacheline_record::{Case, Params};
 use itertools::Itertools;
 
 use super::names::phrase;
 use super::results::layout;
 use super::text::{list, percent};
-use cacheline_base::terms::{Bytes, Pages};
-use cacheline_record::{Case, Params};
 
 /// How far a table may be from what was asked for and still go by that.
 pub(crate) const LOAD_GAP: f64 = 0.02;

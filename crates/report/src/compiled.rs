@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cacheline_base::terms::Compiled;
+use cacheline_record::Case;
 use itertools::Itertools;
 
 use super::results::layout;
 use super::text::list;
-use cacheline_base::terms::Compiled;
-use cacheline_record::Case;
 
 /// How the loop of `case` was compiled, if its record says.
 pub(crate) fn level(case: &Case) -> Option<Compiled> {

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use cacheline_base::stats::Estimate;
+use cacheline_record::Case;
+
 use super::names::{INLINE, TAGGED};
 use super::results::{Results, layout};
 use super::sweep::Sweep;
-use cacheline_base::stats::Estimate;
-use cacheline_record::Case;
 
 /// Where the layouts cross, to the nearest doubling of the width.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,13 +3,13 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
+use cacheline_base::terms::Mode;
+use cacheline_record::{Case, FIELD_ORDER};
 use itertools::Itertools;
 
 use super::built::{self, LAYOUT_OPTIONS};
 use super::names::readable;
 use super::text::DASH;
-use cacheline_base::terms::Mode;
-use cacheline_record::{Case, FIELD_ORDER};
 
 /// The most parameters, layout aside, that vary in a table before it is split.
 const MOST_VARYING: usize = 3;

@@ -1,5 +1,6 @@
 //! The report as one self-contained page.
 
+use cacheline_record::Record;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::compare::{self, Comparison};
@@ -8,7 +9,6 @@ use super::results::Results;
 use super::text::plain;
 use super::verdicts::{self, Section};
 use super::{figures, names, tables};
-use cacheline_record::Record;
 
 /// A page for one machine or several. It has no script, and loads nothing from the network.
 pub fn page(records: &[Record]) -> String {

@@ -1,14 +1,13 @@
-//! The line and churn models, and their published figures, for a terminal.
+//! The line and churn models, for a terminal.
 
+use cacheline_base::stats::Estimate;
+use cacheline_record::{Case, Metric, Reading};
 use itertools::Itertools;
 
 use super::grouping::{Group, Row};
 use super::names::phrase;
 use super::sheet::Sheet;
 use super::text::{DASH, decimals};
-use cacheline_base::stats::Estimate;
-use cacheline_record::claim::{Claim, Published};
-use cacheline_record::{Case, Metric, Reading};
 
 /// The metrics of modelled `cases`, and the notes on them.
 pub fn results(cases: &[Case]) -> String {
@@ -75,55 +74,4 @@ fn notes(cases: &[Case]) -> Vec<String> {
     let reasons = readings.filter_map(|(_, reading)| reading.reason.as_ref()).unique();
     notes.extend(reasons.map(|reason| format!("A dash: {reason}.")));
     notes
-}
-
-/// Each published figure beside ours, then the notes on them and a count of the outcomes.
-pub fn claims(claims: &[Claim], caption: String) -> String {
-    let note = |claim: &Claim| Some(format!("{}: {}", claim.id, claim.note.as_ref()?));
-    let outcomes = claims.iter().map(Claim::outcome).sorted().dedup_with_count();
-    let sheets = [
-        Sheet {
-            title: "Published figures".to_owned(),
-            caption,
-            headings: ["id", "claim", "published", "within", "ours", "outcome"]
-                .map(String::from)
-                .into(),
-            word_columns: 2,
-            rows: claims.iter().map(claim).collect(),
-            notes: Vec::new(),
-        },
-        Sheet {
-            title: "Notes".to_owned(),
-            notes: claims.iter().filter_map(note).collect(),
-            ..Sheet::default()
-        },
-        Sheet {
-            title: format!("{} claims", claims.len()),
-            caption: outcomes.map(|(count, outcome)| format!("{count} {outcome}")).join(", "),
-            ..Sheet::default()
-        },
-    ];
-    sheets.iter().map(Sheet::terminal).join("\n")
-}
-
-fn claim(claim: &Claim) -> Vec<String> {
-    let published = match claim.published {
-        Published::Near(value, _) | Published::Quoted(value) => value.to_string(),
-        Published::Above(limit) => format!("> {limit}"),
-        Published::Below(limit) => format!("< {limit}"),
-        Published::AtMost(limit) => format!("<= {limit}"),
-        Published::True => true.to_string(),
-    };
-    let tolerance = match claim.published {
-        Published::Near(_, tolerance) => tolerance.to_string(),
-        _ => String::new(),
-    };
-    let ours = match (claim.published, claim.ours) {
-        (_, None) => DASH.to_owned(),
-        (Published::True, Some(ours)) => (ours == 1.0).to_string(),
-        (_, Some(ours)) if ours.fract() == 0.0 => ours.to_string(),
-        (_, Some(ours)) => format!("{ours:.*}", decimals(ours)),
-    };
-    let (id, text) = (claim.id.clone(), claim.text.clone());
-    vec![id, text, published, tolerance, ours, claim.outcome().to_string()]
 }

@@ -1,14 +1,14 @@
 //! Speed against the record's baselines, and against the machine's floor.
 
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::{Ability, Mode, Operation};
+use cacheline_record::{Case, Metric, Params};
 use itertools::Itertools;
 
 use super::currency::Currency;
 use super::names::HASHBROWN;
 use super::results::{Results, layout, quotient, trusted, widened};
 use super::text::share;
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::{Ability, Mode, Operation};
-use cacheline_record::{Case, Metric, Params};
 
 /// A table that the speed of others is quoted against.
 pub(crate) struct Baseline<'r, 'a> {

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use itertools::Itertools;
-
-use super::base_point::{distance, workload};
 use cacheline_base::stats::{self, Estimate};
 use cacheline_base::terms::{Mode, Operation};
 use cacheline_record::{Calibration, Case, CurvePoint, Metric, Params, Record};
+use itertools::Itertools;
+
+use super::base_point::{distance, workload};
 
 /// Log factors that stand in for noise which a record could not measure. Zero would decide too much.
 const UNMEASURED_TWIN_NOISE: f64 = 0.03;

@@ -1,11 +1,11 @@
 //! Sweeps: cases that are equal but for one parameter, found nearest the base point.
 
+use cacheline_record::{Case, Params};
 use itertools::Itertools;
 
 use super::base_point::distance;
 use super::built;
 use super::results::{Results, layout};
-use cacheline_record::{Case, Params};
 
 /// A numeric parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

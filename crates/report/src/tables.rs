@@ -1,5 +1,7 @@
 //! A record's cases as sheets, for the terminal, the page and Markdown alike.
 
+use cacheline_base::terms::Mode;
+use cacheline_record::{Case, Metric, Params};
 use itertools::Itertools;
 
 use super::base_point::design;
@@ -11,9 +13,6 @@ use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
 use super::text::{DASH, number, percent, times, with_margin};
 use super::{built, compiled, models};
-use cacheline_record::{Case, Metric, Params};
-
-use cacheline_base::terms::Mode;
 
 /// The metrics that a table of costs may show, in order.
 const COLUMNS: [Metric; 17] = {

@@ -1,12 +1,12 @@
 //! Results for a terminal of 100 columns.
 
+use cacheline_record::Record;
 use itertools::Itertools;
 
 use super::results::Results;
 use super::sheet::Sheet;
 use super::text::paragraph;
 use super::{names, tables};
-use cacheline_record::Record;
 
 /// Every case of `record` in tables, then the controls and the reasons for missing values.
 pub fn results(record: &Record) -> String {

@@ -1,8 +1,7 @@
 //! Numbers and labels as text.
 
-use itertools::Itertools;
-
 use cacheline_base::stats::Estimate;
+use itertools::Itertools;
 
 /// Columns that terminal output keeps within.
 pub(crate) const COLUMNS: usize = 100;

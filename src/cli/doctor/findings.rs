@@ -2,14 +2,15 @@
 
 use std::io::{self, Write};
 
+use cacheline_base::stats;
+use cacheline_base::terms::Bytes;
+use cacheline_meter::machine::{Budget, Caches, Description, HugePageMode, Warning};
+use cacheline_meter::{Calibration, Contradiction, Counters, ProbePart, ProbeProof, Timed};
+use cacheline_report::text::{number, paragraph, percent};
 use itertools::Itertools;
 
-use super::LEAST_MEMORY;
-use crate::machine::{Budget, Caches, Description, HugePageMode, Warning};
-use crate::meter::{Calibration, Contradiction, Counters, ProbePart, ProbeProof, Timed};
-use crate::report::text::{number, paragraph, percent};
-use crate::stats;
-use crate::terms::Bytes;
+/// The meters cannot be tried in less.
+pub const LEAST_MEMORY: Bytes = Bytes::mib(32);
 
 /// Noise that is worth a warning: the share of samples disturbed, and the others' spread.
 const MOST_DISTURBED: f64 = 0.2;
@@ -217,10 +218,11 @@ pub fn noise(samples: &[Timed]) -> Finding {
 mod tests {
     use std::time::Duration;
 
+    use cacheline_meter::Disturbance;
+    use cacheline_meter::machine::Limit;
+
     use super::super::STAND_IN_LLC;
     use super::*;
-    use crate::machine::Limit;
-    use crate::meter::Disturbance;
 
     fn assert_says(finding: &Finding, status: Status, words: &str) {
         assert!(finding.status == status && finding.text.contains(words), "{finding:?}");

@@ -4,21 +4,22 @@ mod findings;
 
 use std::io::{self, Write};
 
-use self::findings::{Finding, Status};
-use super::{Usage, values};
-use crate::machine::{Host, MachineError, POSSIBLE_LLC, available_memory};
-use crate::meter::{
-    self, Calibrator, Counters, Operations, RandomLines, Timed, can_check_llc, check_llc,
+use cacheline_base::terms::{Bytes, Mode, Pages};
+use cacheline_meter::machine::{Host, MachineError, POSSIBLE_LLC, available_memory};
+use cacheline_meter::{
+    self as meter, Calibrator, Counters, Operations, RandomLines, Timed, can_check_llc, check_llc,
     touched_region,
 };
-use crate::terms::{Bytes, Mode, Pages};
+
+use self::findings::{Finding, LEAST_MEMORY, Status};
+use super::exit::Usage;
+use super::values;
 
 /// Places the kernels when the real size is unknown. It is never shown as the machine's.
 const STAND_IN_LLC: Bytes = Bytes::mib(32);
 
 /// Faulting more in would take too long.
 const MOST_MEMORY: Bytes = Bytes::gib(1);
-const LEAST_MEMORY: Bytes = Bytes::mib(32);
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -57,7 +58,7 @@ fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result
     findings::counters(&Counters::open(host)).into_iter().try_for_each(&mut report)?;
     let huge_pages =
         |granted| findings::huge_pages(machine.huge_pages, granted, &host.huge_page_remedy());
-    if !crate::build::is_optimised() {
+    if !crate::program::is_optimised() {
         report(huge_pages(None))?;
         let finding = Finding::ok("timing", "This build is not optimised, so nothing was timed.");
         return Ok(report(finding.with_fix(Status::Missing, "build with `--release`"))?);

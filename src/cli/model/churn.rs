@@ -1,16 +1,18 @@
 //! `model churn`.
 
+use cacheline_base::terms::{Filter, InsertRule, Operation};
+use cacheline_model::{ChurnModel, LOADS, MIXES, SLOTS};
+use cacheline_record::Params;
+use cacheline_run::Grid;
+use cacheline_table::{Design, Kick};
 use clap::builder::BoolishValueParser;
 use itertools::Itertools;
 
-use super::Job;
-use super::grid::{Grid, distinct};
+use super::job::{Job, MOST_CASES, too_many_cases};
+use crate::cli::exit::Usage;
 use crate::cli::list::{List, items, list};
+use crate::cli::values;
 use crate::cli::values::{small, word};
-use crate::cli::{Usage, values};
-use crate::model::{ChurnModel, LOADS, MIXES, SLOTS};
-use crate::table::{Design, Kick};
-use crate::terms::{Filter, InsertRule};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cases (comma lists give the cross product)")]
@@ -60,21 +62,42 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     if !args.spare.is_empty() && !kicks.contains(&Kick::OldestSpare) {
         Err(Usage("--spare needs --kick oldest-spare".to_owned()))?;
     }
-    let mixes = distinct(&items(&args.mix));
-    let models = Grid::<ChurnModel>::new(mixes.len())?
-        .sweep(&kicks, |model, kick| model.kick = kick)?
-        .sweep(&items(&args.age_from_arrival), |model, from_arrival| {
+    let mixes = Grid::new(1.0, MOST_CASES).vary(&items(&args.mix), |point, mix| *point = mix);
+    let mixes = mixes.points().map_err(too_many_cases)?;
+    let models = Grid::new(ChurnModel::default(), MOST_CASES / mixes.len())
+        .vary(&kicks, |model, kick| model.kick = kick)
+        .vary(&items(&args.age_from_arrival), |model, from_arrival| {
             model.kick = if from_arrival { Kick::OldestArrival } else { model.kick };
-        })?
-        .sweep(&items(&args.cap), |model, cap| model.cap = cap as u32)?
-        .sweep(&items(&args.load), |model, load| model.load = load)?
-        .sweep(&items(&args.slots), |model, slots| model.slots = slots)?
-        .sweep(&items(&args.bucket), |model, bucket| model.bucket = bucket)?
-        .sweep(&items(&args.spare), |model, spare| model.spare = spare as u32)?
-        .sweep(&items(&args.insert), |model, rule| model.insert = rule)?
-        .sweep(&items(&args.filter), |model, filter| model.filter = Some(filter))?
-        .models();
+        })
+        .vary(&items(&args.cap), |model, cap| model.cap = cap as u32)
+        .vary(&items(&args.load), |model, load| model.load = load)
+        .vary(&items(&args.slots), |model, slots| model.slots = slots)
+        .vary(&items(&args.bucket), |model, bucket| model.bucket = bucket)
+        .vary(&items(&args.spare), |model, spare| model.spare = spare as u32)
+        .vary(&items(&args.insert), |model, rule| model.insert = rule)
+        .vary(&items(&args.filter), |model, filter| model.filter = Some(filter))
+        .points()
+        .map_err(too_many_cases)?;
     // Only one policy has a use for each value of --spare.
-    let models = models.into_iter().unique_by(|model| model.params().id()).collect_vec();
-    args.job.run(&models, ChurnModel::steps, |model, runs| model.estimate(runs, &mixes))
+    let models = models.into_iter().unique_by(|model| params(model).id()).collect_vec();
+    args.job.run(&models, ChurnModel::steps, |model, runs| {
+        let at_each_mix = mixes.iter().map(|&mix| Params { mix: Some(mix), ..params(model) });
+        Ok(at_each_mix.zip(model.estimate(runs, &mixes)?).collect())
+    })
+}
+
+/// How a record names `model`.
+fn params(model: &ChurnModel) -> Params {
+    Params {
+        op: Operation::ModelChurn,
+        slots: Some(model.slots as u64),
+        load: Some(model.load),
+        bucket: Some(model.bucket),
+        kick: Some(model.kick.to_string()),
+        cap: Some(model.cap),
+        spare: (model.kick == Kick::OldestSpare).then_some(model.spare),
+        insert: Some(model.insert),
+        filter: model.filter,
+        ..Params::default()
+    }
 }

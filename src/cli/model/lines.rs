@@ -1,15 +1,16 @@
 //! `model lines`.
 
+use cacheline_base::terms::{Filter, InsertRule, Operation, TagSource, ZeroTag};
+use cacheline_model::{CACHE_LINES, LINE_SIZES, LOADS, LineModel, SLOTS};
+use cacheline_record::Params;
+use cacheline_run::Grid;
+use cacheline_table::{Design, Layout};
 use clap::builder::BoolishValueParser;
 
-use super::Job;
-use super::grid::Grid;
+use super::job::{Job, MOST_CASES, too_many_cases};
 use crate::cli::list::{List, items, list};
 use crate::cli::values;
 use crate::cli::values::{small, word};
-use crate::model::{CACHE_LINES, LINE_SIZES, LOADS, LineModel, SLOTS};
-use crate::table::{Design, Layout};
-use crate::terms::{Filter, InsertRule, TagSource, ZeroTag};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cases (comma lists give the cross product)")]
@@ -68,21 +69,46 @@ fn line_size(text: &str) -> Result<usize, String> {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let models = Grid::<LineModel>::new(1)?
-        .sweep(&items(&args.width), |model, width| model.width = width)?
-        .sweep(&items(&args.bucket), |model, bucket| model.bucket = bucket)?
-        .sweep(&items(&args.tag_bits), |model, bits| model.tag_bits = bits)?
-        .sweep(&items(&args.load), |model, load| model.load = load)?
-        .sweep(&items(&args.slots), |model, slots| model.slots = slots)?
-        .sweep(&items(&args.max_kicks), |model, kicks| model.max_kicks = kicks as u32)?
-        .sweep(&items(&args.line_bytes), |model, bytes| model.line_bytes = bytes)?
-        .sweep(&items(&args.sorted), |model, sorted| model.sorted = sorted)?
-        .sweep(&items(&args.zero_tag), |model, zero_tag| model.zero_tag = zero_tag)?
-        .sweep(&items(&args.tag_source), |model, source| model.tag_source = source)?
-        .sweep(&items(&args.insert), |model, rule| model.insert = rule)?
-        .sweep(&items(&args.filter), |model, filter| model.filter = Some(filter))?
-        .sweep(&items(&args.layout), |model, layout| model.layout = Some(layout))?
-        .sweep(&items(&args.cache_lines), |model, lines| model.cache_lines = Some(lines))?
-        .models();
-    args.job.run(&models, LineModel::steps, |model, runs| Ok(vec![model.estimate(runs)?]))
+    let models = Grid::new(LineModel::default(), MOST_CASES)
+        .vary(&items(&args.width), |model, width| model.width = width)
+        .vary(&items(&args.bucket), |model, bucket| model.bucket = bucket)
+        .vary(&items(&args.tag_bits), |model, bits| model.tag_bits = bits)
+        .vary(&items(&args.load), |model, load| model.load = load)
+        .vary(&items(&args.slots), |model, slots| model.slots = slots)
+        .vary(&items(&args.max_kicks), |model, kicks| model.max_kicks = kicks as u32)
+        .vary(&items(&args.line_bytes), |model, bytes| model.line_bytes = bytes)
+        .vary(&items(&args.sorted), |model, sorted| model.sorted = sorted)
+        .vary(&items(&args.zero_tag), |model, zero_tag| model.zero_tag = zero_tag)
+        .vary(&items(&args.tag_source), |model, source| model.tag_source = source)
+        .vary(&items(&args.insert), |model, rule| model.insert = rule)
+        .vary(&items(&args.filter), |model, filter| model.filter = Some(filter))
+        .vary(&items(&args.layout), |model, layout| model.layout = Some(layout))
+        .vary(&items(&args.cache_lines), |model, lines| model.cache_lines = Some(lines))
+        .points()
+        .map_err(too_many_cases)?;
+    args.job.run(&models, LineModel::steps, |model, runs| {
+        Ok(vec![(params(model), model.estimate(runs)?)])
+    })
+}
+
+/// How a record names `model`.
+fn params(model: &LineModel) -> Params {
+    Params {
+        op: Operation::ModelLines,
+        layout: model.layout.map(|layout| layout.to_string()),
+        slots: Some(model.slots as u64),
+        load: Some(model.load),
+        width: Some(model.width),
+        bucket: Some(model.bucket),
+        tag_bits: Some(model.tag_bits),
+        max_kicks: Some(model.max_kicks),
+        line_bytes: Some(model.line_bytes),
+        sorted: Some(model.sorted),
+        zero_tag: Some(model.zero_tag),
+        tag_source: Some(model.tag_source),
+        insert: Some(model.insert),
+        filter: model.filter,
+        cache_lines: model.cache_lines,
+        ..Params::default()
+    }
 }

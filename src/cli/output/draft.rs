@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -70,4 +70,11 @@ pub(super) fn follow_links(path: &Path) -> io::Result<PathBuf> {
         path.push(target);
     }
     Err(io::Error::from_raw_os_error(libc::ELOOP))
+}
+
+/// Whether `path` leads to the open `file`.
+pub(super) fn is_at(file: &File, path: &Path) -> bool {
+    let identity =
+        |found: io::Result<fs::Metadata>| found.ok().map(|found| (found.dev(), found.ino()));
+    identity(fs::metadata(path)).is_some_and(|named| Some(named) == identity(file.metadata()))
 }

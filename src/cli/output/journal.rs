@@ -5,10 +5,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
+use cacheline_record::{Case, Record, Run};
+use cacheline_run::add_row;
 use serde::{Deserialize, Serialize};
 
-use super::draft::Draft;
-use crate::record::{Case, Record, Run};
+use super::draft::{Draft, follow_links};
 
 #[derive(Serialize, Deserialize)]
 struct Line<'a> {
@@ -60,9 +62,19 @@ impl Journal {
     }
 }
 
+/// The record at `path`, with the cases that an interrupted run had left in its journal.
+pub(in crate::cli) fn read_saved(path: &Path) -> anyhow::Result<Record> {
+    let mut record = Record::read(path)?;
+    if record.run.partial {
+        let replayed = follow_links(path).and_then(|path| replay(&path, &mut record));
+        replayed.with_context(|| format!("cannot read the journal of {}", path.display()))?;
+    }
+    Ok(record)
+}
+
 /// Adds the journal's cases to `record`, which was read from `record_path`. A line that a crash cut
 /// short leaves its case pending.
-pub(super) fn replay(record_path: &Path, record: &mut Record) -> io::Result<()> {
+fn replay(record_path: &Path, record: &mut Record) -> io::Result<()> {
     let journal = path(record_path);
     if !is_at(&journal) {
         return Ok(());
@@ -80,7 +92,7 @@ pub(super) fn replay(record_path: &Path, record: &mut Record) -> io::Result<()> 
             Some(Line { started, seconds, case }) => {
                 if started == record.run.started && record.run.pending.contains(&case.params) {
                     record.run.seconds = seconds;
-                    record.add(case.into_owned());
+                    add_row(record, case.into_owned());
                 }
             }
         }

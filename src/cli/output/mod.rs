@@ -9,16 +9,16 @@ mod tests;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use cacheline_record::Record;
+use cacheline_report::html;
 
-use self::draft::{Draft, follow_links};
+use self::draft::{Draft, follow_links, is_at};
+pub(super) use self::journal::read_saved;
 use self::record_file::RecordFile;
-use super::Usage;
-use crate::record::Record;
-use crate::report::html;
+use super::exit::Usage;
 
 /// Holds records that were given no name.
 const DIRECTORY: &str = "cacheline-results";
@@ -58,25 +58,8 @@ impl Place {
     }
 }
 
-/// Whether `path` leads to the open `file`.
-fn is_at(file: &File, path: &Path) -> bool {
-    let identity =
-        |found: io::Result<fs::Metadata>| found.ok().map(|found| (found.dev(), found.ino()));
-    identity(fs::metadata(path)).is_some_and(|named| Some(named) == identity(file.metadata()))
-}
-
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
-}
-
-/// The record at `path`, with the cases that an interrupted run had left in its journal.
-pub(super) fn read_saved(path: &Path) -> anyhow::Result<Record> {
-    let mut record = Record::read(path)?;
-    if record.run.partial {
-        let replayed = follow_links(path).and_then(|path| journal::replay(&path, &mut record));
-        replayed.with_context(|| format!("cannot read the journal of {}", path.display()))?;
-    }
-    Ok(record)
 }
 
 /// Writes `text`, which is no record, to the file `out`, or to standard output if that is `-`.

@@ -4,10 +4,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::draft::Draft;
-use super::is_at;
+use cacheline_record::Record;
+
+use super::draft::{Draft, is_at};
 use super::journal::{self, Journal};
-use crate::record::Record;
 
 /// A record this small is simply rewritten after each case.
 const SMALL_RECORD: usize = 64 << 10;
@@ -69,7 +69,7 @@ impl RecordFile {
 
     /// Takes the file for this run's own, and reads it with its journal.
     pub(super) fn reopen(mut self) -> anyhow::Result<(Self, Record)> {
-        let record = super::read_saved(&self.path)?;
+        let record = journal::read_saved(&self.path)?;
         if let Holder::Earlier(_lock) = self.holder {
             self.holder = Holder::ThisRun { _lock };
         }

@@ -1,15 +1,23 @@
 use std::fs::Permissions;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 
+use cacheline_record::{Case, FORMAT_VERSION, Run};
+use cacheline_run::Request;
+use cacheline_subjects::Registry;
 use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::*;
-use crate::record::{Case, FORMAT_VERSION, Params, Run};
 
 /// A run that has `cases` cases before it.
 fn pending(cases: u64) -> Record {
-    let pending = (0..cases).map(|keys| Params { keys: Some(keys), ..Params::base() }).collect();
+    let case = |keys| {
+        cacheline_run::Case::new(
+            &Request { keys: Some(keys), ..Request::default() },
+            &Registry::default(),
+        )
+    };
+    let pending = (0..cases).map(|keys| case(keys).unwrap().params()).collect();
     Record {
         format_version: FORMAT_VERSION,
         build: Default::default(),
@@ -23,8 +31,8 @@ fn pending(cases: u64) -> Record {
 
 /// Ends the next case with about as many bytes as a measured one has.
 fn advance(record: &mut Record) {
-    record
-        .add(Case { failure: Some("x".repeat(2000)), ..Case::new(record.run.pending[0].clone()) });
+    let case = Case::new(record.run.pending[0].clone());
+    cacheline_run::add_row(record, Case { failure: Some("x".repeat(2000)), ..case });
 }
 
 fn write(path: &Path, record: &Record) {

@@ -1,7 +1,8 @@
 //! Reads the capacity and latency of each cache level off the latency curve.
 
-use super::found::{CurvePoint, Level};
 use cacheline_base::terms::Bytes;
+
+use super::found::{CurvePoint, Level};
 
 /// The levels behind `curve`, given the sizes `reported` for them.
 ///

@@ -1,8 +1,9 @@
 //! What the calibration kernels found.
 
+use cacheline_base::terms::{Bytes, Pages};
+
 use super::pipeline::Pipeline;
 use crate::probe::ProbeProof;
-use cacheline_base::terms::{Bytes, Pages};
 
 /// The memory system as the pinned core sees it.
 #[derive(Clone, Debug, Default)]

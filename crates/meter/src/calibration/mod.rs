@@ -8,6 +8,8 @@ mod pipeline;
 use std::io;
 use std::time::{Duration, Instant};
 
+use cacheline_base::terms::{Array, Bytes, Mode, Pages};
+use cacheline_base::{Region, stats};
 use itertools::Itertools;
 
 pub use self::found::{Calibration, CurvePoint, Drift, Level, SharedCache, Translation};
@@ -17,9 +19,6 @@ use crate::lines::touched_region;
 use crate::machine::{Cache, Caches, huge_page_share};
 use crate::operations::Operations;
 use crate::probe::{Probe, ProbePart, ProbeProof, RandomLines, self_check};
-use cacheline_base::Region;
-use cacheline_base::stats;
-use cacheline_base::terms::{Array, Bytes, Mode, Pages};
 
 const SMALLEST_FOOTPRINT: usize = 4 << 10;
 

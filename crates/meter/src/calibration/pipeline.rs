@@ -4,10 +4,10 @@ use std::hint::black_box;
 use std::ops::Range;
 use std::time::Instant;
 
-use crate::lines::{chain, flush_all, scatter};
-use cacheline_base::prefetch;
-use cacheline_base::stats;
 use cacheline_base::terms::{Bytes, Pages};
+use cacheline_base::{prefetch, stats};
+
+use crate::lines::{chain, flush_all, scatter};
 
 /// The instructions of a kernel's loop apart from its filler: the counter, `scatter` and the load.
 const LOOP_INSTRUCTIONS: usize = 12;

@@ -3,6 +3,8 @@
 use std::hint::black_box;
 use std::io;
 
+use cacheline_base::terms::Pages;
+use cacheline_base::{Region, prefetch};
 use memmap2::{Advice, MmapMut};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt, SeedableRng};
@@ -11,8 +13,6 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::window::CountingWindow;
 use crate::lines::flush_all;
 use crate::timer;
-use cacheline_base::terms::Pages;
-use cacheline_base::{Region, prefetch};
 
 /// Together these lines overflow any L1, and fit in any last level.
 const LINES: usize = 4096;
@@ -61,7 +61,7 @@ impl KnownAnswers {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         let mut lines = Region::new(LINES * BLOCK_BYTES, Pages::Huge)?;
         let order = link(&mut lines, BLOCK_BYTES, &mut random);
-        let stride = procfs::page_size() as usize * PAGE_STRIDE;
+        let stride = cacheline_base::PageSizes::of_this_kernel().small * PAGE_STRIDE;
         let mut pages = MmapMut::map_anon(PAGES * stride)?;
         // A kernel without huge pages refuses the advice, and does not need it.
         let _ = pages.advise(Advice::NoHugePage);

@@ -13,6 +13,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::io;
 
+use cacheline_base::stats::Estimate;
 use itertools::Itertools;
 
 pub use self::cause::CounterCheck;
@@ -22,7 +23,6 @@ use self::kernels::{KnownAnswer, KnownAnswers};
 use self::passes::Bank;
 pub use self::window::CountingWindow;
 use crate::machine::Host;
-use cacheline_base::stats::Estimate;
 
 /// Each quantity per operation, or why it could not be counted.
 pub type Counts = BTreeMap<Quantity, Result<Estimate, String>>;

@@ -1,11 +1,11 @@
 //! Counting more events than the PMU has counters, by doing the work again.
 
+use cacheline_base::stats::{self, Estimate};
 use itertools::Itertools;
 
 use super::cause::{Access, Cause};
 use super::events::Selector;
 use super::window::{Counter, CountingWindow};
-use cacheline_base::stats::{self, Estimate};
 
 /// No core in use has fewer, and a hypervisor that offers more may multiplex them unseen.
 const MOST_COUNTERS: usize = 4;

@@ -4,13 +4,13 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::{fs, io};
 
+use cacheline_base::terms::Bytes;
 use tempfile::TempDir;
 
 use super::cores::Cores;
 use super::cpu::Identity;
 use super::system::System;
 use super::{Host, MachineError};
-use cacheline_base::terms::Bytes;
 
 pub struct Fixture {
     root: TempDir,

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use cacheline_base::terms::Bytes;
+
 use super::cores::{self, Cores, RealCores};
 use super::cpu::CpuId;
 use super::description::Description;
@@ -10,7 +12,6 @@ use super::system::{System, format_list, parse_list};
 use super::topology::Caches;
 use super::warning::Warning;
 use super::{cpuinfo, numa, pages, pin};
-use cacheline_base::terms::Bytes;
 
 /// Why nothing can be measured here.
 #[derive(Debug, thiserror::Error)]

@@ -1,8 +1,9 @@
 //! How much memory may be allocated without being refused, throttled or killed.
 
+use cacheline_base::terms::Bytes;
+
 use super::system::System;
 use super::{cgroup, numa};
-use cacheline_base::terms::Bytes;
 
 const MEMINFO: &str = "/proc/meminfo";
 

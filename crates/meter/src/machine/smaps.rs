@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use cacheline_base::Span;
+
 use super::pages::huge_page_bytes;
 use super::system::System;
-use cacheline_base::Span;
 
 /// The kernel's totals for one mapping.
 struct Mapping {

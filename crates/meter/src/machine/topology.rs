@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
+use cacheline_base::terms::Bytes;
 use itertools::Itertools;
 
 use super::system::System;
-use cacheline_base::terms::Bytes;
 
 const CPUS: &str = "/sys/devices/system/cpu";
 

@@ -3,11 +3,12 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::{Bytes, Mode};
+
 use super::proof::{ProbeCheck, ProbePart};
 use super::{Probe, RandomLines};
 use crate::operations::Operations;
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::{Bytes, Mode};
 
 /// How far a count of lines may be from the known one.
 const LINE_TOLERANCE: f64 = 0.03;

@@ -1,8 +1,7 @@
 //! From latencies, in timer ticks, to shares of lines. Nothing here reads a clock.
 
-use itertools::Itertools;
-
 use cacheline_base::stats::{self, Estimate};
+use itertools::Itertools;
 
 /// With fewer ticks than this between L1 and memory, rounding mixes the last level up with memory.
 const FEWEST_TICKS_TO_MEMORY: f64 = 8.0;

@@ -3,6 +3,9 @@
 use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
+use cacheline_base::Span;
+use cacheline_base::footprint::Footprint;
+use cacheline_base::stats::Estimate;
 use itertools::Itertools;
 use rand::RngExt;
 
@@ -10,9 +13,6 @@ use super::estimate::{References, bounded, over_rounds};
 use super::{Probe, ROUNDS, repeat_for};
 use crate::operations::Operations;
 use crate::timer;
-use cacheline_base::Span;
-use cacheline_base::footprint::Footprint;
-use cacheline_base::stats::Estimate;
 
 /// How many lines to either side count as neighbours.
 pub(super) const REACH: usize = 4;
@@ -135,9 +135,10 @@ impl Probe {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use cacheline_base::footprint::Touch;
     use cacheline_base::terms::Array;
+
+    use super::*;
 
     #[test]
     fn each_line_has_one_kind_and_none_lies_outside_the_table() {

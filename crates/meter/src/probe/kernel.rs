@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use crate::lines::{chain, flush_all, scatter};
-use crate::operations::Operations;
 use cacheline_base::footprint::{Footprint, Touch};
 use cacheline_base::terms::{Array, Mode};
 use cacheline_base::{Span, prefetch};
+
+use crate::lines::{chain, flush_all, scatter};
+use crate::operations::Operations;
 
 /// How many reads ahead the batched mode prefetches.
 const LOOKAHEAD: u64 = 64;

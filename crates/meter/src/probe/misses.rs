@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use cacheline_base::Span;
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::Array;
 use itertools::Itertools;
 use rand::RngExt;
 
@@ -11,9 +14,6 @@ use super::estimate::{Latencies, References, bounded, over_rounds};
 use super::{Probe, ROUNDS, repeat_for};
 use crate::operations::Operations;
 use crate::timer::{self, PAGE};
-use cacheline_base::Span;
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::Array;
 
 /// Operations traced to learn which lines of a page go together.
 const PILOT_OPERATIONS: usize = 500;
@@ -255,10 +255,11 @@ fn summed(arrays: &[&Watched]) -> Misses {
 
 #[cfg(test)]
 mod tests {
+    use cacheline_base::terms::{Mode, Pages};
+
     use super::*;
     use crate::lines::touched_region;
     use crate::probe::RandomLines;
-    use cacheline_base::terms::{Mode, Pages};
 
     #[test]
     fn rare_offsets_are_not_guessed() {

@@ -15,9 +15,8 @@ use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::time::{Duration, Instant};
 
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
-
+use cacheline_base::Region;
+use cacheline_base::terms::Pages;
 pub use check::self_check;
 pub use estimate::LoadLatencies;
 use estimate::References;
@@ -25,12 +24,12 @@ pub use fetched::Fetched;
 pub use kernel::RandomLines;
 pub use misses::{Misses, SampledMisses};
 pub use proof::{ProbeCheck, ProbePart, ProbeProof};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 pub use survey::Surveyed;
 
 use crate::lines::touched_region;
 use crate::timer::{self, PADDINGS, PAGE};
-use cacheline_base::Region;
-use cacheline_base::terms::Pages;
 
 /// Every estimate is the mean of this many rounds, each with its own references.
 const ROUNDS: u32 = 10;

@@ -4,6 +4,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use cacheline_base::Span;
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::Array;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -13,9 +16,6 @@ use super::fetched::REACH;
 use super::{Probe, ROUNDS, repeat_for};
 use crate::operations::Operations;
 use crate::timer::{self, PAGE};
-use cacheline_base::Span;
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::Array;
 
 /// The size of a trial. All that it brings in has to fit in L2, because a prefetched line that
 /// leaves L2 unused may never enter the last level.
@@ -139,8 +139,9 @@ fn run_singly(workload: &mut dyn Operations, operations: usize) {
 mod tests {
     use std::ops::Range;
 
-    use super::*;
     use cacheline_base::footprint::Footprint;
+
+    use super::*;
 
     /// Names `arrays`, and counts its operations.
     struct Listed<'a> {

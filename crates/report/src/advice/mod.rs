@@ -7,21 +7,19 @@ mod reasons;
 #[cfg(test)]
 mod tests;
 
+use cacheline_base::terms::{Ability, Bytes, Operation};
+use cacheline_record::{Build, Case, Metric, Params, Record};
 use itertools::Itertools;
+pub use naming::name;
 
 use self::entrant::Entrant;
 use self::naming::design;
 use self::ranking::Ranking;
 use super::base_point::workload;
-use super::built;
-use super::names;
 use super::results::{Results, layout};
 use super::text::{list, paragraph, percent, share};
 use super::verdicts::accuracy::{TIME_ERROR, time_error};
-use cacheline_base::terms::{Ability, Bytes, Operation};
-use cacheline_record::{Build, Case, Metric, Params, Record};
-
-pub use naming::name;
+use super::{built, names};
 
 /// A record's tables answer for this many times more or fewer keys than they held.
 const LIKE_KEYS: f64 = 2.0;

@@ -1,9 +1,8 @@
 //! What advice calls a design.
 
-use itertools::Itertools;
-
 use cacheline_base::terms::InsertRule;
 use cacheline_record::{Case, Params};
+use itertools::Itertools;
 
 /// The rule that a design's name leaves out.
 pub(super) const USUAL_RULE: InsertRule = InsertRule::TrySecond;

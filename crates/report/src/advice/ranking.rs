@@ -1,5 +1,8 @@
 //! Designs in order of time, and which of them tie.
 
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::Operation;
+use cacheline_record::{Build, Case, Metric};
 use itertools::Itertools;
 
 use super::entrant::Entrant;
@@ -11,9 +14,6 @@ use crate::names::heading;
 use crate::results::{Results, layout, quotient};
 use crate::sheet::Sheet;
 use crate::text::{DASH, number, times};
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::Operation;
-use cacheline_record::{Build, Case, Metric};
 
 const ONE: Estimate = Estimate { value: 1.0, low: 1.0, high: 1.0 };
 

@@ -1,13 +1,14 @@
 //! Why one design beats another, in words.
 
+use cacheline_base::terms::{Ability, Mode};
+use cacheline_record::{Build, Case, Metric};
+
 use super::entrant::Entrant;
 use super::naming::design;
 use crate::currency::Currency;
 use crate::names::{self, HASHBROWN};
 use crate::results::{layout, trusted};
 use crate::text::{list, number};
-use cacheline_base::terms::{Ability, Mode};
-use cacheline_record::{Build, Case, Metric};
 
 /// A count must be under this share of its rival's to be given as the reason.
 const FEWER: f64 = 0.9;

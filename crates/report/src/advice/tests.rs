@@ -1,8 +1,9 @@
+use cacheline_base::terms::{Pages, TagSource};
+use cacheline_record::{Build, Machine, Reading, Run, Samples, Source, TableFacts};
+
 use super::*;
 use crate::base_point;
 use crate::names::HASHBROWN;
-use cacheline_base::terms::{Pages, TagSource};
-use cacheline_record::{Build, Machine, Reading, Run, Samples, Source, TableFacts};
 
 /// A design whose rounds take `ns`, give or take 4% in a pattern that `phase` shifts.
 fn case(op: Operation, layout: &str, ns: f64, phase: usize, bytes: f64) -> Case {

@@ -1,12 +1,12 @@
 //! The verdicts and winners that differ between two records.
 
+use cacheline_record::{Params, Record};
 use itertools::Itertools;
 
 use super::Comparison;
 use crate::results::Results;
 use crate::sheet::Sheet;
-use crate::verdicts::{self, Outcome};
-use cacheline_record::{Params, Record};
+use crate::verdicts::{self, Judgement};
 
 pub(super) fn sheet(comparison: &Comparison) -> Sheet {
     let Comparison { old, new, name, .. } = comparison;
@@ -48,10 +48,10 @@ fn shared(comparison: &Comparison, side: &Results, other: &Results) -> Record {
 }
 
 /// `None` unless both sides have an outcome. A winner changes if no design leads on both sides.
-fn differ(old: &Outcome, new: &Outcome) -> Option<bool> {
+fn differ(old: &Judgement, new: &Judgement) -> Option<bool> {
     match (old, new) {
-        (Outcome::None, _) | (_, Outcome::None) => None,
-        (Outcome::Best(old), Outcome::Best(new)) => {
+        (Judgement::None, _) | (_, Judgement::None) => None,
+        (Judgement::Best(old), Judgement::Best(new)) => {
             Some(!old.iter().any(|name| new.contains(name)))
         }
         _ => Some(old != new),

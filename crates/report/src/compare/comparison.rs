@@ -1,10 +1,10 @@
 //! Two records, and the cases and metrics in which they are compared.
 
+use cacheline_record::{Case, Metric, Record};
 use itertools::Itertools;
 
 use super::pair::Pair;
 use crate::results::Results;
-use cacheline_record::{Case, Metric, Record};
 
 /// The name of the record at `index`: A to Z, then AA.
 pub(crate) fn letter(index: usize) -> String {

@@ -1,12 +1,12 @@
 //! The gate for CI. It passes only what it has checked.
 
+use cacheline_record::{Case, Metric};
 use itertools::Itertools;
 
 use super::Comparison;
 use super::pair::Obstacle;
 use crate::results::is_model;
 use crate::text::{factor, percent, plain, some_of};
-use cacheline_record::{Case, Metric};
 
 /// Cases that a list names before it only counts.
 const NAMED_CASES: usize = 12;

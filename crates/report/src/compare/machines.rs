@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cacheline_record::{Build, Record};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -9,7 +10,6 @@ use super::Comparison;
 use crate::results::layout;
 use crate::sheet::Sheet;
 use crate::text::{DASH, number};
-use cacheline_record::{Build, Record};
 
 pub(super) fn differences(comparison: &Comparison) -> Sheet {
     let [old, new] = [comparison.old.record, comparison.new.record].map(facts);

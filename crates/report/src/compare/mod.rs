@@ -7,15 +7,14 @@ mod machines;
 mod pair;
 mod sheets;
 
+use cacheline_record::Record;
+pub use comparison::Comparison;
+pub(crate) use comparison::letter;
+pub use gate::Ruling;
 use itertools::Itertools;
 
 use super::names;
 use super::text::paragraph;
-use cacheline_record::Record;
-
-pub use comparison::Comparison;
-pub(crate) use comparison::letter;
-pub use gate::Ruling;
 
 /// The comparisons for a terminal, each ending with its overview. `files` name the records.
 pub fn text(files: &[String], records: &[Record], comparisons: &[Comparison]) -> String {

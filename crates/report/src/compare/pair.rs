@@ -1,10 +1,11 @@
 //! One case in two records.
 
+use cacheline_base::stats::Estimate;
+use cacheline_record::{Case, Metric, Params, TableFacts};
+
 use crate::built::LOAD_GAP;
 use crate::compiled;
 use crate::results::{Results, is_clocked, quotient, trusted, widened};
-use cacheline_base::stats::Estimate;
-use cacheline_record::{Case, Metric, Params, TableFacts};
 
 /// The gaps from which two tables count as unlike.
 const HUGE_SHARE_GAP: f64 = 0.25;

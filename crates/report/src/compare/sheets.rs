@@ -1,5 +1,6 @@
 //! A comparison as tables: in sum, and case by case.
 
+use cacheline_record::{Case, Metric};
 use itertools::Itertools;
 
 use super::comparison::Comparison;
@@ -10,7 +11,6 @@ use crate::grouping::{self, Group, Row};
 use crate::results::{Results, geometric_mean};
 use crate::sheet::Sheet;
 use crate::text::{DASH, number, times};
-use cacheline_record::{Case, Metric};
 
 impl<'a> Comparison<'a> {
     /// The machines, the ratios in sum, the cases that one side lacks, and the answers that change.

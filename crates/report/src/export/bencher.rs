@@ -1,9 +1,9 @@
 //! Bencher Metric Format, version 0: benchmark, then measure, then a value and its bounds.
 
+use cacheline_record::{Metric, Record};
 use serde_json::json;
 
 use super::selection::tracked;
-use cacheline_record::{Metric, Record};
 
 /// The `metrics` of every case, or all metrics if none is named.
 pub fn text(record: &Record, metrics: &[Metric]) -> String {

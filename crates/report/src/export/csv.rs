@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use cacheline_record::{FIELD_ORDER, Metric, Record};
+
 use super::selection::is_wanted;
 use crate::text::plain;
-use cacheline_record::{FIELD_ORDER, Metric, Record};
 
 /// The `metrics` of every case, or all metrics if none is named.
 pub fn text(records: &[Record], metrics: &[Metric]) -> anyhow::Result<String> {

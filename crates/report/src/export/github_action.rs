@@ -1,11 +1,11 @@
 //! The input of github-action-benchmark's `customSmallerIsBetter` tool.
 
+use cacheline_record::{Metric, Record};
 use serde_json::{Value, json};
 
 use super::selection::tracked;
 use crate::names;
 use crate::text::number;
-use cacheline_record::{Metric, Record};
 
 /// The `metrics` of every case, or all metrics if none is named.
 pub fn text(record: &Record, metrics: &[Metric]) -> String {

@@ -1,5 +1,6 @@
 //! The verdicts and tables as GitHub-flavoured Markdown.
 
+use cacheline_record::Record;
 use itertools::Itertools;
 
 use crate::results::Results;
@@ -7,7 +8,6 @@ use crate::sheet::Sheet;
 use crate::text::plain;
 use crate::verdicts::{self, Section};
 use crate::{names, tables};
-use cacheline_record::Record;
 
 /// A part for each record.
 pub fn text(records: &[Record]) -> String {

@@ -6,9 +6,10 @@ pub mod github_action;
 pub mod markdown;
 mod selection;
 
+use cacheline_record::Record;
+
 use super::results::Results;
 use super::{figures, names};
-use cacheline_record::Record;
 
 /// Each figure of `record` as a stable name and a whole SVG file.
 pub fn svg(record: &Record) -> Vec<(String, String)> {

@@ -1,8 +1,9 @@
 //! Which values an export holds.
 
-use crate::results::trusted;
 use cacheline_base::stats::Estimate;
 use cacheline_record::{Case, Metric, Record};
+
+use crate::results::trusted;
 
 /// The values that a tracker may keep: those of `metrics` that are present and not noisy.
 /// Controls are left out: they say nothing of a table.

@@ -1,5 +1,6 @@
 //! Predicted against measured.
 
+use cacheline_record::Metric;
 use itertools::Itertools;
 
 use super::marks::layout_key;
@@ -8,7 +9,6 @@ use crate::currency::Currency;
 use crate::names;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
 use crate::results::{Results, trusted};
-use cacheline_record::Metric;
 
 const CAPTION: &str = "One point a case. On the diagonal, the prediction is right.";
 

@@ -1,5 +1,8 @@
 //! Designs and cells side by side.
 
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::{Mode, Operation};
+use cacheline_record::{Case, Metric, Params};
 use itertools::Itertools;
 
 use super::marks::layout_key;
@@ -12,9 +15,6 @@ use crate::peers::{self, Baseline};
 use crate::plot::{Bar, Body, Dimension, Figure, Key, Panel, Pen, Spacing};
 use crate::results::{Results, layout, trusted};
 use crate::text::share;
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::{Mode, Operation};
-use cacheline_record::{Case, Metric, Params};
 
 /// Rows past this many make a table, not a plot.
 const MOST_ROWS: usize = 36;

@@ -1,10 +1,11 @@
 //! The machine's own curve.
 
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::Mode;
+
 use super::marks::cache_marks;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
 use crate::results::{Results, line_cost};
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::Mode;
 
 pub(super) fn curve(results: &Results) -> Option<Figure> {
     let curve = &results.record.calibration.as_ref()?.curve;

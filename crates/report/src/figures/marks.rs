@@ -1,10 +1,10 @@
 //! How layouts and cache levels are marked, alike in every figure.
 
+use cacheline_record::Case;
 use itertools::Itertools;
 
 use crate::plot::{Key, Pen};
 use crate::results::{Results, layout};
-use cacheline_record::Case;
 
 pub(super) fn layout_key(results: &Results, case: &Case) -> Key {
     let pen = Pen::layout(layout(case), &results.record.build.baselines());

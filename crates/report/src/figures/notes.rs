@@ -1,9 +1,9 @@
 //! What is said beneath a figure.
 
+use cacheline_record::{Case, Metric};
 use itertools::Itertools;
 
 use crate::{built, compiled, names};
-use cacheline_record::{Case, Metric};
 
 /// The notes of a figure at one setting: where `cases` departed from that, and what is not drawn.
 pub(super) fn at_one_setting(cases: &[&Case], metrics: &[Metric]) -> Vec<String> {

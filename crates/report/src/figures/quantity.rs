@@ -1,10 +1,10 @@
 //! What a panel measures.
 
+use cacheline_record::{Case, Metric};
 use itertools::Itertools;
 
 use crate::currency::Currency;
 use crate::names;
-use cacheline_record::{Case, Metric};
 
 /// One quantity as a model has it and as it was measured.
 #[derive(Clone, Copy)]

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use cacheline_base::terms::{Mode, Operation};
+use cacheline_record::{Case, Metric, Params};
 use itertools::Itertools;
 
 use super::marks::{cache_marks, layout_key};
@@ -15,8 +17,6 @@ use crate::names::policy;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
 use crate::results::{Results, trusted};
 use crate::sweep::{Axis, Sweep, sweeps};
-use cacheline_base::terms::{Mode, Operation};
-use cacheline_record::{Case, Metric, Params};
 
 /// More layouts than this in one panel cannot be told apart.
 const MOST_LAYOUTS: usize = 5;

@@ -1,10 +1,10 @@
 //! What a figure holds.
 
+use cacheline_base::stats::Estimate;
 use itertools::Itertools;
 
 use super::palette::Pen;
 use super::scale::Dimension;
-use cacheline_base::stats::Estimate;
 
 /// Panels that share a legend.
 #[derive(Default)]

@@ -21,7 +21,7 @@ impl Shade {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Shape {
+enum Marker {
     Round,
     Square,
     Diamond,
@@ -33,10 +33,10 @@ enum Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Pen {
     pub(super) shade: Shade,
-    shape: Shape,
+    shape: Marker,
 }
 
-const fn pen(light: u32, dark: u32, shape: Shape) -> Pen {
+const fn pen(light: u32, dark: u32, shape: Marker) -> Pen {
     Pen { shade: Shade(light, dark), shape }
 }
 
@@ -47,33 +47,33 @@ const GREY: Shade = Shade(0x777777, 0x999999);
 const BEFORE_BASELINES: usize = 2;
 
 const LAYOUTS: [(&str, Pen); 9] = [
-    ("tagged", pen(0x0072B2, 0x2F8FE0, Shape::Round)),
-    ("inline", pen(0xD55E00, 0xF0702A, Shape::Square)),
-    ("auto", pen(0x009E73, 0x1DB88A, Shape::Diamond)),
-    ("chunked", pen(0xCC79A7, 0xE39BC4, Shape::Down)),
-    ("filtered", pen(0x56B4E9, 0x9AD8FA, Shape::Diamond)),
-    ("indexed", pen(0xE69F00, 0xF5C04A, Shape::Up)),
-    ("probing", pen(0x882255, 0xC2457F, Shape::Round)),
-    ("bloom", pen(0x999933, 0xA8A83A, Shape::Down)),
-    ("ordered", pen(0x332288, 0x9A8CF0, Shape::Square)),
+    ("tagged", pen(0x0072B2, 0x2F8FE0, Marker::Round)),
+    ("inline", pen(0xD55E00, 0xF0702A, Marker::Square)),
+    ("auto", pen(0x009E73, 0x1DB88A, Marker::Diamond)),
+    ("chunked", pen(0xCC79A7, 0xE39BC4, Marker::Down)),
+    ("filtered", pen(0x56B4E9, 0x9AD8FA, Marker::Diamond)),
+    ("indexed", pen(0xE69F00, 0xF5C04A, Marker::Up)),
+    ("probing", pen(0x882255, 0xC2457F, Marker::Round)),
+    ("bloom", pen(0x999933, 0xA8A83A, Marker::Down)),
+    ("ordered", pen(0x332288, 0x9A8CF0, Marker::Square)),
 ];
 
 /// For users' layouts, and for series that are not layouts.
 const OTHERS: [Pen; 10] = [
-    pen(0x222222, 0xEEEEEE, Shape::Round),
-    pen(0xAA3377, 0xD45AA3, Shape::Square),
-    pen(0x228833, 0x3DAA50, Shape::Diamond),
-    pen(0x4477AA, 0x6699CC, Shape::Up),
-    pen(0xCCBB44, 0xDDCC55, Shape::Down),
-    pen(0xEE6677, 0xFF8899, Shape::Round),
-    pen(0x66CCEE, 0x77DDFF, Shape::Square),
-    pen(0x994F00, 0xC07A2E, Shape::Diamond),
-    pen(0xAAAAAA, 0x808080, Shape::Up),
-    pen(0x6A3DD9, 0xB08CFF, Shape::Down),
+    pen(0x222222, 0xEEEEEE, Marker::Round),
+    pen(0xAA3377, 0xD45AA3, Marker::Square),
+    pen(0x228833, 0x3DAA50, Marker::Diamond),
+    pen(0x4477AA, 0x6699CC, Marker::Up),
+    pen(0xCCBB44, 0xDDCC55, Marker::Down),
+    pen(0xEE6677, 0xFF8899, Marker::Round),
+    pen(0x66CCEE, 0x77DDFF, Marker::Square),
+    pen(0x994F00, 0xC07A2E, Marker::Diamond),
+    pen(0xAAAAAA, 0x808080, Marker::Up),
+    pen(0x6A3DD9, 0xB08CFF, Marker::Down),
 ];
 
 impl Pen {
-    pub(crate) const GUIDE: Self = Self { shade: MUTED, shape: Shape::Round };
+    pub(crate) const GUIDE: Self = Self { shade: MUTED, shape: Marker::Round };
 
     /// The same pen for a layout in every figure. A user's layout gets one by its name.
     pub(crate) fn layout(name: &str, baselines: &[&str]) -> Self {
@@ -96,18 +96,18 @@ impl Pen {
     /// The corners of the marker around the origin, in pixels. A round one has none.
     pub(super) fn corners(self) -> &'static [(i32, i32)] {
         match self.shape {
-            Shape::Round => &[],
-            Shape::Square => &[(-3, -3), (3, -3), (3, 3), (-3, 3)],
-            Shape::Diamond => &[(0, -5), (4, 0), (0, 5), (-4, 0)],
-            Shape::Up => &[(0, -5), (4, 3), (-4, 3)],
-            Shape::Down => &[(0, 5), (4, -3), (-4, -3)],
+            Marker::Round => &[],
+            Marker::Square => &[(-3, -3), (3, -3), (3, 3), (-3, 3)],
+            Marker::Diamond => &[(0, -5), (4, 0), (0, 5), (-4, 0)],
+            Marker::Up => &[(0, -5), (4, 3), (-4, 3)],
+            Marker::Down => &[(0, 5), (4, -3), (-4, -3)],
         }
     }
 }
 
 /// Our layouts and the `baselines` with their pens, in the order of a legend.
 fn ranked<'a>(baselines: &[&'a str]) -> Vec<(&'a str, Pen)> {
-    let shapes = [Shape::Up, Shape::Down, Shape::Square, Shape::Diamond, Shape::Round];
+    let shapes = [Marker::Up, Marker::Down, Marker::Square, Marker::Diamond, Marker::Round];
     let pens = shapes.map(|shape| Pen { shade: GREY, shape });
     let mut all = LAYOUTS.to_vec();
     all.splice(

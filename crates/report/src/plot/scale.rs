@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use cacheline_base::terms::Bytes;
 use itertools::Itertools;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
 use crate::text::share;
-use cacheline_base::terms::Bytes;
 
 const MOST_TICKS: usize = 7;
 

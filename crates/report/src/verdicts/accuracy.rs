@@ -1,14 +1,14 @@
 //! How well the instrument agrees with itself.
 
+use cacheline_base::stats::{self, Estimate};
+use cacheline_base::terms::Mode;
+use cacheline_record::{Case, Metric};
 use itertools::Itertools;
 
 use super::judge::{all_under, under};
 use super::section::{Finding, Section, Verdict};
 use crate::results::{Results, inverse, trusted};
 use crate::text::{percent, share};
-use cacheline_base::stats::{self, Estimate};
-use cacheline_base::terms::Mode;
-use cacheline_record::{Case, Metric};
 
 const MISS_ERROR: f64 = 0.10;
 /// An error of this many misses is allowed however few there are.

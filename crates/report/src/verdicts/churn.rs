@@ -1,9 +1,11 @@
 //! Kick policies under churn.
 
+use cacheline_base::terms::Operation;
+use cacheline_record::{Case, Metric, Params};
 use itertools::Itertools;
 
 use super::judge::{Judge, any_under};
-use super::section::{Finding, Outcome, Section, Verdict};
+use super::section::{Finding, Judgement, Section, Verdict};
 use super::winners;
 use crate::base_point::{departures, workload};
 use crate::compiled;
@@ -11,8 +13,6 @@ use crate::currency::Currency;
 use crate::names::{self, policy};
 use crate::results::{Results, layout, trusted};
 use crate::text::{list, percent};
-use cacheline_base::terms::Operation;
-use cacheline_record::{Case, Metric, Params};
 
 /// The design that the churn model finds cheapest.
 const FAVOURITE: &str = "oldest";
@@ -41,8 +41,8 @@ pub(super) fn cheapest(results: &Results) -> Section {
     let verdicts = points.filter_map(verdict).collect_vec();
     let leaders = |(column, metric)| {
         let leader = |verdict: &Verdict| match &verdict.findings.get::<usize>(column)?.outcome {
-            Outcome::Best(tied) if tied.len() > 1 => Some("a tie".to_owned()),
-            Outcome::Best(tied) => tied.first().cloned(),
+            Judgement::Best(tied) if tied.len() > 1 => Some("a tie".to_owned()),
+            Judgement::Best(tied) => tied.first().cloned(),
             _ => None,
         };
         let runs = verdicts.iter().chunk_by(|verdict| leader(verdict));

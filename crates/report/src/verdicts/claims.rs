@@ -1,9 +1,12 @@
 //! The line model's claims about the inline and tagged layouts.
 
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::Operation;
+use cacheline_record::{Case, Metric};
 use itertools::Itertools;
 
 use super::judge::{Judge, all_under, under};
-use super::section::{Finding, Outcome, Section, Verdict};
+use super::section::{Finding, Judgement, Section, Verdict};
 use crate::base_point::departures;
 use crate::crossing::{self, Crossing};
 use crate::currency::Currency;
@@ -11,9 +14,6 @@ use crate::names::{self, INLINE, TAGGED};
 use crate::results::{Results, inverse, quotient_apart, trusted};
 use crate::sweep::{Axis, Sweep, sweeps};
 use crate::text::{list, number};
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::Operation;
-use cacheline_record::{Case, Metric};
 
 /// The claims are in words; these are the ratios that we hold them to.
 const FLAT: f64 = 1.1;
@@ -106,7 +106,7 @@ fn crossings(judge: &Judge, section: &mut Section) {
         let context = departures(&sweep.rest, &["bucket"]);
         if section.verdicts.len() == before {
             let places =
-                findings.iter().zip(judge.columns).filter(|(f, _)| f.outcome != Outcome::None);
+                findings.iter().zip(judge.columns).filter(|(f, _)| f.outcome != Judgement::None);
             let places = places
                 .map(|(f, (_, metric))| format!("{} in {}", f.evidence, names::words(metric)));
             let setting = [format!("buckets of {bucket}")].iter().chain(&context).join(", ");
@@ -129,7 +129,11 @@ fn crosses_at(claimed: f64, widths: &[f64], tagged_over_inline: &[Estimate]) -> 
     let outcome = all_under(&ratios.iter().map(winner_over_loser).collect_vec(), 1.0)?.outcome;
     let bracketed = widths.contains(&claimed) && widths.contains(&(claimed / 2.0));
     Some(Finding {
-        outcome: if outcome == Outcome::Holds && !bracketed { Outcome::Undecided } else { outcome },
+        outcome: if outcome == Judgement::Holds && !bracketed {
+            Judgement::Undecided
+        } else {
+            outcome
+        },
         evidence: Crossing::of(&ratios).to_string(),
     })
 }
@@ -153,11 +157,12 @@ fn lines_to_time(judge: &Judge) -> Option<String> {
 
 fn tally(section: &Section) -> Option<String> {
     let column = |(column, heading): (usize, &String)| {
-        let count = |outcome: Outcome| {
+        let count = |outcome: Judgement| {
             section.verdicts.iter().filter(|row| row.findings[column].outcome == outcome).count()
         };
-        let holds = count(Outcome::Holds);
-        let others = [(count(Outcome::Fails), "failed"), (count(Outcome::Undecided), "undecided")];
+        let holds = count(Judgement::Holds);
+        let others =
+            [(count(Judgement::Fails), "failed"), (count(Judgement::Undecided), "undecided")];
         let others = others.into_iter().filter(|&(count, _)| count > 0);
         match others.map(|(count, outcome)| format!("{count} {outcome}")).join(", ") {
             others if others.is_empty() => (holds > 0).then(|| format!("{holds} in {heading}")),

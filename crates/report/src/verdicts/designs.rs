@@ -1,5 +1,8 @@
 //! The other designs against the plain tagged table.
 
+use cacheline_base::terms::{InsertRule, Operation};
+use cacheline_record::{Case, Metric};
+
 use super::judge::{Judge, Matchup, under};
 use super::section::{Finding, Section, Verdict};
 use crate::base_point::departures;
@@ -7,8 +10,6 @@ use crate::currency::Currency;
 use crate::names::TAGGED;
 use crate::results::{Results, layout, trusted};
 use crate::text::number;
-use cacheline_base::terms::{InsertRule, Operation};
-use cacheline_record::{Case, Metric};
 
 /// Each layout that is expected to win, and the one that it should beat.
 const RACES: [(&str, &str); 6] = [

@@ -2,35 +2,35 @@
 
 use std::cell::RefCell;
 
+use cacheline_base::stats::Estimate;
+use cacheline_record::{Case, Metric};
 use itertools::Itertools;
 
-use super::section::{Finding, Outcome, Section};
+use super::section::{Finding, Judgement, Section};
 use crate::currency::Currency;
 use crate::results::Results;
 use crate::text::factor;
 use crate::{compiled, names};
-use cacheline_base::stats::Estimate;
-use cacheline_record::{Case, Metric};
 
 /// The first case's cost over the second's.
 pub(super) type Matchup<'a> = (&'a Case, &'a Case);
 
 /// Whether the quantity is under `limit`.
-pub(super) fn under(estimate: Estimate, limit: f64) -> Outcome {
+pub(super) fn under(estimate: Estimate, limit: f64) -> Judgement {
     if estimate.high < limit {
-        Outcome::Holds
+        Judgement::Holds
     } else if estimate.low >= limit {
-        Outcome::Fails
+        Judgement::Fails
     } else {
-        Outcome::Undecided
+        Judgement::Undecided
     }
 }
 
 /// Whether the quantity is `limit` or more.
-pub(super) fn at_least(estimate: Estimate, limit: f64) -> Outcome {
+pub(super) fn at_least(estimate: Estimate, limit: f64) -> Judgement {
     match under(estimate, limit) {
-        Outcome::Holds => Outcome::Fails,
-        Outcome::Fails => Outcome::Holds,
+        Judgement::Holds => Judgement::Fails,
+        Judgement::Fails => Judgement::Holds,
         other => other,
     }
 }

@@ -9,14 +9,13 @@ mod section;
 mod targets;
 mod winners;
 
+use cacheline_record::Record;
 use itertools::Itertools;
+pub(crate) use section::{Judgement, Section};
 
 use super::peers::Baseline;
 use super::results::Results;
 use super::text::paragraph;
-use cacheline_record::Record;
-
-pub(crate) use section::{Outcome, Section};
 
 /// The verdicts for a terminal, ending with the answer in a few sentences.
 pub fn text(record: &Record) -> String {

@@ -29,14 +29,14 @@ pub(crate) struct Verdict {
 /// An outcome and the numbers behind it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Finding {
-    pub outcome: Outcome,
+    pub outcome: Judgement,
     pub evidence: String,
 }
 
 /// What the intervals allow one to say.
 #[derive(Clone, Debug, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Outcome {
+pub(crate) enum Judgement {
     Holds,
     Undecided,
     Fails,
@@ -51,7 +51,7 @@ pub(crate) enum Outcome {
 impl Finding {
     /// A cell that judges nothing.
     pub(crate) fn remark(evidence: impl Into<String>) -> Self {
-        Self { outcome: Outcome::None, evidence: evidence.into() }
+        Self { outcome: Judgement::None, evidence: evidence.into() }
     }
 
     pub(crate) fn missing() -> Self {

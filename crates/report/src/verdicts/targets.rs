@@ -1,5 +1,8 @@
 //! `auto` against a baseline, and against the machine's floor.
 
+use cacheline_base::stats::Estimate;
+use cacheline_base::terms::{Mode, Operation};
+use cacheline_record::Case;
 use itertools::Itertools;
 
 use super::judge::{at_least, under};
@@ -9,9 +12,6 @@ use crate::names::AUTO;
 use crate::peers::{self, Baseline};
 use crate::results::{geometric_mean, layout};
 use crate::text::{factor, list, number};
-use cacheline_base::stats::Estimate;
-use cacheline_base::terms::{Mode, Operation};
-use cacheline_record::Case;
 
 /// Which cells, and the speed over the baseline's that they are to reach.
 struct Target {

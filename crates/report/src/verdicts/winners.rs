@@ -1,14 +1,14 @@
 //! The fastest design at each width, absent share and mode.
 
+use cacheline_base::terms::{Mode, Operation};
+use cacheline_record::{Case, Metric, Params};
 use itertools::Itertools;
 
-use super::section::{Finding, Outcome, Section, Verdict};
+use super::section::{Finding, Judgement, Section, Verdict};
 use crate::base_point::{departures, design, workload};
 use crate::results::{Results, layout, trusted};
 use crate::text::{list, number, share};
 use crate::{built, compiled};
-use cacheline_base::terms::{Mode, Operation};
-use cacheline_record::{Case, Metric, Params};
 
 /// Ties that are named; the rest are counted.
 const NAMED_TIES: usize = 2;
@@ -33,7 +33,7 @@ pub(super) fn section(results: &Results) -> Section {
         Some(Verdict::new(subject, modes.iter().map(finding)))
     };
     let leader = |point: &Params| {
-        let Outcome::Best(tied) = fastest(results, point).outcome else { return None };
+        let Judgement::Best(tied) = fastest(results, point).outcome else { return None };
         let tied = if tied.len() > NAMED_TIES + 1 {
             format!("{} tied", tied.len())
         } else {
@@ -99,5 +99,5 @@ pub(super) fn cheapest(
         (tied.len() > NAMED_TIES + 1).then(|| format!(" = {} more", tied.len() - NAMED_TIES - 1)),
     );
     evidence.extend((noisy > 0).then(|| format!(" ({noisy} noisy left out)")));
-    Finding { outcome: Outcome::Best(families), evidence }
+    Finding { outcome: Judgement::Best(families), evidence }
 }

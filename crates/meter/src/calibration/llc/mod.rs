@@ -11,12 +11,12 @@ mod tests;
 
 use std::{fmt, io};
 
+use cacheline_base::terms::Bytes;
 use itertools::Itertools;
 
 use self::reads::{ReadTimes, Reads};
 use crate::machine::Caches;
 use crate::timer;
-use cacheline_base::terms::Bytes;
 
 /// Reads that take less than this share of a flushed read's time contradict the stated size. The
 /// margin below one half covers the error of sampling.

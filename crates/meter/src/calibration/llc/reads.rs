@@ -4,10 +4,11 @@ use std::hint::black_box;
 use std::io;
 use std::time::Instant;
 
-use crate::lines::{chain, flush_all, scatter, touched_region};
-use crate::timer::PAGE;
 use cacheline_base::Region;
 use cacheline_base::terms::{Bytes, Pages};
+
+use crate::lines::{chain, flush_all, scatter, touched_region};
+use crate::timer::PAGE;
 
 /// Few enough that a TLB holds their pages, and that most timings see no interrupt.
 const TIMED_READS: usize = 512;

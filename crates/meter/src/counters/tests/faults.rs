@@ -1,12 +1,13 @@
 //! Each way in which a PMU fails ends in its cause, never in a number.
 
+use cacheline_base::stats::Estimate;
+
 use super::super::kernels::KnownAnswer;
 use super::super::passes::REPEATS;
 use super::super::{Counts, Quantity, Selector};
 use super::event;
 use super::scripted::*;
 use crate::machine::fixture::Fixture;
-use cacheline_base::stats::Estimate;
 
 fn assert_missing(count: &Result<Estimate, String>, cause: &str) {
     assert!(count.as_ref().is_err_and(|reason| reason.contains(cause)), "{count:?}");

@@ -59,7 +59,7 @@ fn with_events(swap: fn(&mut perf_event_attr), test: impl FnOnce(&Host, Bank) + 
 }
 
 fn touch_fresh_pages(window: &mut CountingWindow, pages: usize) {
-    let page = procfs::page_size() as usize;
+    let page = cacheline_base::PageSizes::of_this_kernel().small;
     let mut memory = memmap2::MmapMut::map_anon(2 * pages * page).unwrap();
     let _ = memory.advise(memmap2::Advice::NoHugePage);
     let (uncounted, counted) = memory.split_at_mut(pages * page);

@@ -6,9 +6,10 @@ mod faults;
 mod kernel;
 mod scripted;
 
+use cacheline_base::terms::Bytes;
+
 use super::{Counters, EventChoice, Quantity};
 use crate::machine::Host;
-use cacheline_base::terms::Bytes;
 
 fn host() -> Host {
     Host::detect(None, Some(Bytes::mib(1)), None).unwrap()

@@ -1,8 +1,9 @@
 //! The caches of a core.
 
+use cacheline_base::terms::Bytes;
+
 use crate::machine::MachineError;
 use crate::machine::fixture::Fixture;
-use cacheline_base::terms::Bytes;
 
 #[test]
 fn each_die_of_a_cpu_has_its_own_l3() {

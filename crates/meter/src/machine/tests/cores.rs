@@ -1,9 +1,10 @@
 //! Choosing a core, pinning to it, and warning of it.
 
+use cacheline_base::terms::Bytes;
+
 use crate::machine::fixture::Fixture;
 use crate::machine::system::{format_list, parse_list};
 use crate::machine::{CoreType, Host, MachineError, pin};
-use cacheline_base::terms::Bytes;
 
 fn default_core(tree: Fixture, inherited: &[usize]) -> usize {
     tree.started_on(inherited).detect(None, None).unwrap().core()

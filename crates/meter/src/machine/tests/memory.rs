@@ -1,9 +1,10 @@
 //! The bounds on memory.
 
+use cacheline_base::terms::Bytes;
+
 use crate::machine::fixture::Fixture;
 use crate::machine::memory::{self, Budget, Limit, Ulimits};
 use crate::machine::system::System;
-use cacheline_base::terms::Bytes;
 
 /// 8 GiB free, and 100 MiB mapped of which 40 MiB is data.
 fn roomy() -> Fixture {

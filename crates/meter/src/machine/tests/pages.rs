@@ -1,9 +1,10 @@
 //! Huge pages: the settings, and the share granted.
 
-use crate::machine::fixture::Fixture;
-use crate::machine::{HugePageMode, pages, smaps};
 use cacheline_base::terms::{Array, Pages};
 use cacheline_base::{Region, Span};
+
+use crate::machine::fixture::Fixture;
+use crate::machine::{HugePageMode, pages, smaps};
 
 fn set(tree: Fixture, file: &str, text: &str) -> Fixture {
     tree.file(&format!("/sys/kernel/mm/transparent_hugepage/{file}"), text)

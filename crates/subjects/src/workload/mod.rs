@@ -1,0 +1,14 @@
+//! Keys, values and operation streams, all from a seed.
+
+mod keys;
+mod lookups;
+mod random;
+mod roster;
+mod script;
+mod values;
+
+pub use keys::{Keys, KeysError};
+pub use lookups::{Cursor, Lookups};
+pub use random::Random;
+pub use script::{Action, Churn, ChurnOp, Script};
+pub use values::{Tally, digest, write_value};

@@ -1,0 +1,135 @@
+//! The operations that are compiled once for each layout: for traces, models and bookkeeping.
+
+use std::any::Any;
+
+use cacheline_base::Span;
+
+use crate::error::InsertError;
+use crate::hash::Hashed;
+use crate::observe::{Observer, Tracer, Unobserved};
+use crate::structure::{Residence, Structure};
+
+/// A table of any layout, with its dimensions read at run time.
+pub trait Plain: Any + Send + Sync {
+    fn held(&self) -> usize;
+
+    fn slots(&self) -> usize;
+
+    /// Keys in the overflow block.
+    fn overflow_len(&self) -> usize;
+
+    fn spans(&self) -> Vec<Span>;
+
+    fn for_each(&self, visit: &mut dyn FnMut(u64, &[u8], Residence));
+
+    fn get_mut(&mut self, key: u64) -> Option<&mut [u8]>;
+
+    fn insert_new(&mut self, key: u64, value: &[u8]) -> Result<(), InsertError>;
+
+    fn remove(&mut self, key: u64) -> bool;
+
+    /// Brings in the lines that lookups of `keys` read, all together.
+    fn prefetch(&self, keys: &[u64]);
+
+    fn trace_get(&self, key: u64, tracer: &mut Tracer<'_>) -> Option<&[u8]>;
+
+    /// Traces `key` through the batch pipeline.
+    fn trace_get_each(&self, key: u64, tracer: &mut Tracer<'_>) -> Option<&[u8]>;
+
+    fn trace_insert_new(
+        &mut self,
+        key: u64,
+        value: &[u8],
+        tracer: &mut Tracer<'_>,
+    ) -> Result<(), InsertError>;
+
+    fn trace_remove(&mut self, key: u64, tracer: &mut Tracer<'_>) -> bool;
+}
+
+fn hashed(table: &impl Structure, key: u64) -> Hashed {
+    table.shape().hasher.hashed(key)
+}
+
+/// Ends the trace of a lookup. A caller reads the whole value of a hit.
+fn close_lookup<'a>(
+    table: &impl Structure,
+    key: u64,
+    value: Option<&'a [u8]>,
+    tracer: &mut Tracer<'_>,
+) -> Option<&'a [u8]> {
+    tracer.footprint.found = value.is_some();
+    if let Some(value) = value.filter(|value| !value.is_empty()) {
+        tracer.touch(value);
+    }
+    if tracer.keeps_addresses() {
+        tracer.footprint.candidates = table.candidates(hashed(table, key));
+    }
+    value
+}
+
+impl<S: Structure> Plain for S {
+    fn held(&self) -> usize {
+        Structure::held(self)
+    }
+
+    fn slots(&self) -> usize {
+        self.shape().slots()
+    }
+
+    fn overflow_len(&self) -> usize {
+        Structure::overflow_len(self)
+    }
+
+    fn spans(&self) -> Vec<Span> {
+        Structure::spans(self).into_iter().filter(|span| span.len > 0).collect()
+    }
+
+    fn for_each(&self, visit: &mut dyn FnMut(u64, &[u8], Residence)) {
+        Structure::for_each(self, visit);
+    }
+
+    fn get_mut(&mut self, key: u64) -> Option<&mut [u8]> {
+        Structure::get_mut(self, self.shape(), hashed(self, key), &mut Unobserved)
+    }
+
+    fn insert_new(&mut self, key: u64, value: &[u8]) -> Result<(), InsertError> {
+        let write = |slot: &mut [u8]| slot.copy_from_slice(value);
+        Structure::insert_new(self, self.shape(), hashed(self, key), write, &mut Unobserved)
+    }
+
+    fn remove(&mut self, key: u64) -> bool {
+        Structure::remove(self, self.shape(), hashed(self, key), &mut Unobserved)
+    }
+
+    fn prefetch(&self, keys: &[u64]) {
+        let mut remaining = keys.iter().copied();
+        let next_key = || remaining.next().unwrap_or_default();
+        self.get_each(self.shape(), keys.len(), next_key, |_, _| (), &mut Unobserved);
+    }
+
+    fn trace_get(&self, key: u64, tracer: &mut Tracer<'_>) -> Option<&[u8]> {
+        let value = self.get(self.shape(), hashed(self, key), tracer);
+        close_lookup(self, key, value, tracer)
+    }
+
+    fn trace_get_each(&self, key: u64, tracer: &mut Tracer<'_>) -> Option<&[u8]> {
+        let mut value = None;
+        self.get_each(self.shape(), 1, || key, |_, found| value = Some(found), tracer);
+        close_lookup(self, key, value, tracer)
+    }
+
+    fn trace_insert_new(
+        &mut self,
+        key: u64,
+        value: &[u8],
+        tracer: &mut Tracer<'_>,
+    ) -> Result<(), InsertError> {
+        let write = |slot: &mut [u8]| slot.copy_from_slice(value);
+        Structure::insert_new(self, self.shape(), hashed(self, key), write, tracer)
+    }
+
+    fn trace_remove(&mut self, key: u64, tracer: &mut Tracer<'_>) -> bool {
+        tracer.footprint.found = Structure::remove(self, self.shape(), hashed(self, key), tracer);
+        tracer.footprint.found
+    }
+}

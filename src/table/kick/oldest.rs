@@ -1,6 +1,0 @@
-//! Moves the resident that entered the table first, which keeps new keys at home.
-
-use super::{Policy, Slots, Victim};
-
-pub(super) const POLICY: Policy =
-    Policy::by_age(|bucket| Victim::blind(bucket.oldest(Slots::NONE)));

@@ -1,8 +1,0 @@
-//! Moves the oldest resident that has not been kicked lately, or else the oldest.
-
-use super::{Policy, Victim};
-
-pub(super) const POLICY: Policy = Policy {
-    spares: true,
-    ..Policy::by_age(|bucket| Victim::blind(bucket.oldest(bucket.unspared())))
-};
