@@ -222,19 +222,25 @@ impl Churnable for Designed {
         tracer: &mut Tracer<'_>,
     ) -> Inserted<Tally> {
         let value = &mut [0; *Design::WIDTHS.end()][..self.design.value_bytes()];
-        loops::tally(actions, keys, |action, key| match action {
-            Action::Lookup => Ok(self.table.trace_get(key, tracer).map(digest)),
-            Action::Remove => {
-                let before = tracer.footprint.buckets_read;
-                let removed = self.table.trace_remove(key, tracer);
-                tracer.footprint.buckets_read = before;
-                Ok(removed.then_some(0))
-            }
-            Action::Insert => {
-                write_value(key, value);
-                self.table.trace_insert_new(key, value, tracer).map(|()| Some(0))
-            }
-        })
+        let mut tally = Tally::default();
+        for (&action, &key) in actions.iter().zip(keys) {
+            let answer = match action {
+                Action::Lookup => self.table.trace_get(key, tracer).map(digest),
+                Action::Remove => {
+                    let before = tracer.footprint.buckets_read;
+                    let removed = self.table.trace_remove(key, tracer);
+                    tracer.footprint.buckets_read = before;
+                    removed.then_some(0)
+                }
+                Action::Insert => {
+                    write_value(key, value);
+                    self.table.trace_insert_new(key, value, tracer)?;
+                    Some(0)
+                }
+            };
+            answer.into_iter().for_each(|digest| tally.add(digest));
+        }
+        Ok(tally)
     }
 
     fn overflow_keys(&self) -> usize {

@@ -37,31 +37,15 @@ impl<S: Structure, C: Constants> Specialised<S, C> {
     pub fn of(table: &dyn Plain) -> &Self {
         let shape = (table as &dyn Any).downcast_ref::<S>().map(S::shape);
         assert!(shape.is_some_and(|shape| C::apply(shape, S::FEATURES.filter) == shape));
-        // SAFETY: that was just checked.
-        unsafe { Self::of_unchecked(table) }
+        // SAFETY: this type is a transparent wrapper of `S`.
+        unsafe { &*ptr::from_ref(table).cast() }
     }
 
     /// Panics unless `table` is an `S` that fits `C`.
     #[inline]
     pub fn of_mut(table: &mut dyn Plain) -> &mut Self {
         Self::of(table);
-        // SAFETY: that was just checked.
-        unsafe { Self::of_mut_unchecked(table) }
-    }
-
-    /// # Safety
-    /// `table` must be an `S` that fits `C`.
-    #[inline(always)]
-    pub(crate) unsafe fn of_unchecked(table: &dyn Plain) -> &Self {
-        // SAFETY: this type is a transparent wrapper of `S`.
-        unsafe { &*ptr::from_ref(table).cast() }
-    }
-
-    /// # Safety
-    /// `table` must be an `S` that fits `C`.
-    #[inline(always)]
-    pub(crate) unsafe fn of_mut_unchecked(table: &mut dyn Plain) -> &mut Self {
-        // SAFETY: this type is a transparent wrapper of `S`.
+        // SAFETY: as in `of`, which has checked it.
         unsafe { &mut *ptr::from_mut(table).cast() }
     }
 

@@ -1,5 +1,7 @@
 //! A table of any design behind one type.
 
+use std::ptr;
+
 use cacheline_base::Span;
 use cacheline_base::terms::{Bytes, Compiled};
 
@@ -31,34 +33,46 @@ pub struct Table {
     changes: Changes,
 }
 
+/// The address of a table whose type only its loops know. Passing the whole `dyn Plain` would cost
+/// every call an instruction or two.
+type Erased = *const ();
+
 type Found<'a> = Option<&'a [u8]>;
+type Inserted = Result<bool, InsertError>;
 type Batched = Result<(), BatchError>;
 
-/// Each function must be given a table of the design that it was compiled for.
+/// Each function must be given a table of the design that it was compiled for, and what it finds
+/// must not outlive the borrow of that table.
 struct Lookups {
-    get: unsafe fn(&dyn Plain, u64) -> Found<'_>,
-    get_batch: for<'a> unsafe fn(&'a dyn Plain, &[u64], &mut [Found<'a>]),
+    get: unsafe fn(Erased, u64) -> Found<'static>,
+    get_batch: for<'a> unsafe fn(Erased, &[u64], &mut [Found<'a>]),
 }
 
-/// Each function must be given a table of the design that it was compiled for.
+/// Each function must be given a table of the design that it was compiled for, borrowed mutably.
 struct Changes {
-    insert: unsafe fn(&mut dyn Plain, u64, &[u8]) -> Result<bool, InsertError>,
-    insert_batch: unsafe fn(&mut dyn Plain, &[u64], &[u8]) -> Batched,
-    remove: unsafe fn(&mut dyn Plain, u64) -> bool,
+    insert: unsafe fn(Erased, u64, &[u8]) -> Inserted,
+    insert_batch: unsafe fn(Erased, &[u64], &[u8]) -> Batched,
+    remove: unsafe fn(Erased, u64) -> bool,
+}
+
+/// `$function` as a pointer whose first argument is `Erased`.
+macro_rules! erased {
+    ($function:expr) => {{
+        let address = $function as *const ();
+        // SAFETY: the signatures differ in lifetimes, and in a thin pointer for a reference, which
+        // are passed alike. `Specialised` is a transparent wrapper of the table that is passed.
+        #[expect(clippy::missing_transmute_annotations, reason = "the field gives the type")]
+        unsafe {
+            std::mem::transmute(address)
+        }
+    }};
 }
 
 impl Loops for Lookups {
     const KIND: LoopKind = LoopKind::Lookups;
 
     fn new<S: Structure, C: Constants>() -> Self {
-        Self {
-            // SAFETY: the caller gives a table of this design.
-            get: |table, key| unsafe { Specialised::<S, C>::of_unchecked(table) }.get(key),
-            get_batch: |table, keys, values| {
-                // SAFETY: as above.
-                get_batch(unsafe { Specialised::<S, C>::of_unchecked(table) }, keys, values);
-            },
-        }
+        Self { get: erased!(get::<S, C>), get_batch: erased!(get_batch::<S, C>) }
     }
 }
 
@@ -67,29 +81,19 @@ impl Loops for Changes {
 
     fn new<S: Structure, C: Constants>() -> Self {
         Self {
-            insert: |table, key, value| {
-                // SAFETY: the caller gives a table of this design.
-                let table = unsafe { Specialised::<S, C>::of_mut_unchecked(table) };
-                table.insert(key, |held| held.copy_from_slice(value))
-            },
-            insert_batch: |table, keys, values| {
-                // SAFETY: as above.
-                insert_batch(unsafe { Specialised::<S, C>::of_mut_unchecked(table) }, keys, values)
-            },
-            remove: |table, key| {
-                // SAFETY: as above.
-                unsafe { Specialised::<S, C>::of_mut_unchecked(table) }.remove(key)
-            },
+            insert: erased!(insert::<S, C>),
+            insert_batch: erased!(insert_batch::<S, C>),
+            remove: erased!(remove::<S, C>),
         }
     }
 }
 
-// The batches are functions of their own, because the type of an argument tells the compiler that
-// nothing else changes the table. It can then keep the table's fields in registers.
+fn get<S: Structure, C: Constants>(table: &Specialised<S, C>, key: u64) -> Found<'_> {
+    table.get(key)
+}
 
-#[inline(never)]
-fn get_batch<'a>(
-    table: &'a Specialised<impl Structure, impl Constants>,
+fn get_batch<'a, S: Structure, C: Constants>(
+    table: &'a Specialised<S, C>,
     keys: &[u64],
     values: &mut [Found<'a>],
 ) {
@@ -98,15 +102,26 @@ fn get_batch<'a>(
     table.get_each(keys.len(), next_key, |position, value| values[position] = Some(value));
 }
 
-#[inline(never)]
-fn insert_batch(
-    table: &mut Specialised<impl Structure, impl Constants>,
+fn insert<S: Structure, C: Constants>(
+    table: &mut Specialised<S, C>,
+    key: u64,
+    value: &[u8],
+) -> Inserted {
+    table.insert(key, |held| held.copy_from_slice(value))
+}
+
+fn insert_batch<S: Structure, C: Constants>(
+    table: &mut Specialised<S, C>,
     keys: &[u64],
     values: &[u8],
-) -> Result<(), BatchError> {
+) -> Batched {
     table.insert_each(keys, |position, value| {
         value.copy_from_slice(&values[position * value.len()..][..value.len()]);
     })
+}
+
+fn remove<S: Structure, C: Constants>(table: &mut Specialised<S, C>, key: u64) -> bool {
+    table.remove(key)
 }
 
 impl Table {
@@ -150,8 +165,8 @@ impl Table {
         if key > self.largest_key {
             return None;
         }
-        // SAFETY: `new` chose the lookups for this table.
-        unsafe { (self.lookups.get)(&*self.plain, key) }
+        // SAFETY: `new` chose the lookups for this table, which stays borrowed while values are.
+        unsafe { (self.lookups.get)(self.erased(), key) }
     }
 
     /// The value of `key`, to update in place.
@@ -167,8 +182,8 @@ impl Table {
     pub fn get_batch<'a>(&'a self, keys: &[u64], values: &mut [Option<&'a [u8]>]) {
         assert_eq!(keys.len(), values.len(), "there must be one place for each key's value");
         values.fill(None);
-        // SAFETY: `new` chose the lookups for this table.
-        unsafe { (self.lookups.get_batch)(&*self.plain, keys, values) };
+        // SAFETY: `new` chose the lookups for this table, which stays borrowed while values are.
+        unsafe { (self.lookups.get_batch)(self.erased(), keys, values) };
         if self.largest_key < u64::MAX {
             let too_wide = keys.iter().zip(values).filter(|(key, _)| **key > self.largest_key);
             too_wide.for_each(|(_, value)| *value = None);
@@ -188,7 +203,7 @@ impl Table {
             return Err(InsertError::KeyTooWide);
         }
         // SAFETY: `new` chose the changes for this table.
-        unsafe { (self.changes.insert)(&mut *self.plain, key, value) }
+        unsafe { (self.changes.insert)(self.erased_mut(), key, value) }
     }
 
     /// Inserts each key in turn, prefetching for those to come. `values` holds their values end to
@@ -208,7 +223,7 @@ impl Table {
         let too_wide = keys.iter().position(|&key| key > self.largest_key);
         let fitting = &keys[..too_wide.unwrap_or(keys.len())];
         // SAFETY: `new` chose the changes for this table.
-        unsafe { (self.changes.insert_batch)(&mut *self.plain, fitting, values) }?;
+        unsafe { (self.changes.insert_batch)(self.erased_mut(), fitting, values) }?;
         too_wide
             .map_or(Ok(()), |position| Err(BatchError { position, cause: InsertError::KeyTooWide }))
     }
@@ -216,11 +231,20 @@ impl Table {
     /// Removes `key`. True if it was held.
     pub fn remove(&mut self, key: u64) -> bool {
         // SAFETY: `new` chose the changes for this table.
-        key <= self.largest_key && unsafe { (self.changes.remove)(&mut *self.plain, key) }
+        key <= self.largest_key && unsafe { (self.changes.remove)(self.erased_mut(), key) }
     }
 
     /// Calls `visit` with each key and value, in no particular order.
     pub fn for_each(&self, mut visit: impl FnMut(u64, &[u8])) {
         self.plain.for_each(&mut |key, value, _| visit(key, value));
+    }
+
+    #[inline]
+    fn erased(&self) -> Erased {
+        ptr::from_ref(&*self.plain).cast()
+    }
+
+    fn erased_mut(&mut self) -> Erased {
+        ptr::from_mut(&mut *self.plain).cast_const().cast()
     }
 }

@@ -32,30 +32,17 @@ pub(crate) fn perform(
     actions: &[Action],
     keys: &[u64],
 ) -> Result<Tally, InsertError> {
-    tally(
-        actions,
-        keys,
-        #[inline(always)]
-        |action, key| match action {
-            Action::Lookup => Ok(table.get(key).map(digest)),
-            Action::Remove => Ok(table.remove(key).then_some(0)),
-            Action::Insert => {
-                table.insert_new(key, |value| write_value(key, value)).map(|()| Some(0))
-            }
-        },
-    )
-}
-
-/// Adds up what `apply` finds for each action: a value's digest, 0 for a change, or nothing.
-#[inline(always)]
-pub(crate) fn tally(
-    actions: &[Action],
-    keys: &[u64],
-    mut apply: impl FnMut(Action, u64) -> Result<Option<u64>, InsertError>,
-) -> Result<Tally, InsertError> {
     let mut tally = Tally::default();
     for (&action, &key) in actions.iter().zip(keys) {
-        if let Some(digest) = apply(action, key)? {
+        let answer = match action {
+            Action::Lookup => table.get(key).map(digest),
+            Action::Remove => table.remove(key).then_some(0),
+            Action::Insert => {
+                table.insert_new(key, |value| write_value(key, value))?;
+                Some(0)
+            }
+        };
+        if let Some(digest) = answer {
             tally.add(digest);
         }
     }

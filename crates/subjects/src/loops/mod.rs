@@ -6,5 +6,5 @@ mod changes;
 mod single;
 
 pub(crate) use batched::batched;
-pub(crate) use changes::{insert_batched, insert_singly, perform, tally};
+pub(crate) use changes::{insert_batched, insert_singly, perform};
 pub(crate) use single::{Lookup, one_at_a_time};

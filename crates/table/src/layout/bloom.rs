@@ -130,5 +130,7 @@ shapes! {
     lookups: {
         (8, ANY) => [8 32 NARROW WIDE],
     },
-    changes: {},
+    changes: {
+        (8, ANY) => [WIDE],
+    },
 }

@@ -52,5 +52,6 @@ shapes! {
     },
     changes: {
         (7, 8) => [8 NARROW],
+        (8, 8) => [NARROW WIDE],
     },
 }

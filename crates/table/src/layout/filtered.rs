@@ -36,5 +36,6 @@ shapes! {
         (7, 8) => [8 32 128 NARROW WIDE],
         (15, 8) => [8 32 128 NARROW WIDE],
         (7, 16) => [WIDE],
+        (8, 8) => [NARROW WIDE],
     },
 }

@@ -114,5 +114,7 @@ shapes! {
     lookups: {
         (8, 8) => [32 NARROW WIDE],
     },
-    changes: {},
+    changes: {
+        (8, 8) => [WIDE],
+    },
 }

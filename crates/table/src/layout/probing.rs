@@ -9,5 +9,7 @@ shapes! {
     lookups: {
         (ANY, ANY) => [32 NARROW WIDE],
     },
-    changes: {},
+    changes: {
+        (ANY, ANY) => [WIDE],
+    },
 }

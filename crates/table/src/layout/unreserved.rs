@@ -93,5 +93,7 @@ shapes! {
     lookups: {
         (8, 8) => [32 WIDE],
     },
-    changes: {},
+    changes: {
+        (8, 8) => [WIDE],
+    },
 }
