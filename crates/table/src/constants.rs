@@ -49,7 +49,7 @@ impl Dimensions {
     }
 }
 
-/// [`Dimensions`] as a type, so that code can be compiled for them.
+/// `Dimensions` as a type, so that code can be compiled for them.
 pub trait Constants: Send + Sync + 'static {
     const DIMENSIONS: Dimensions;
 
