@@ -1,7 +1,7 @@
 //! The report as one self-contained page.
 
 use cacheline_record::{Metric, Record};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::compare::{self, Comparison};
 use super::plot::{self, Figure};
@@ -24,7 +24,7 @@ pub fn page(records: &[Record]) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { "cacheline-bench report" }
-                style { (PreEscaped(include_str!("page.css"))) (PreEscaped(plot::theme())) }
+                style { (Html::from_already_escaped_const(include_str!("page.css"))) (Html::from_already_escaped(plot::theme())) }
             }
             body {
                 h1 { "Hash-table layouts in lines, misses and time" }
@@ -47,7 +47,7 @@ pub fn page(records: &[Record]) -> String {
     .into_string()
 }
 
-fn machine(record: &Record) -> Markup {
+fn machine(record: &Record) -> Html {
     let results = Results::new(record);
     let sections = verdicts::sections(&results);
     let figures = figures::figures(&results);
@@ -76,7 +76,7 @@ fn machine(record: &Record) -> Markup {
     }
 }
 
-fn verdict_table(section: &Section) -> Markup {
+fn verdict_table(section: &Section) -> Html {
     html! {
         h4 { (plain(&section.title)) }
         p.caption { (plain(&section.caption)) }
@@ -94,22 +94,22 @@ fn verdict_table(section: &Section) -> Markup {
 }
 
 /// The plotting library escapes the text in what it draws.
-fn plots(figure: &Figure) -> Markup {
+fn plots(figure: &Figure) -> Html {
     html! {
         figure {
             figcaption { h4 { (plain(&figure.title)) } p.caption { (plain(&figure.caption)) } }
             div.legend { @for key in figure.legend() {
-                span { (PreEscaped(key.pen.svg())) " " (plain(&key.name)) } " "
+                span { (Html::from_already_escaped(key.pen.svg())) " " (plain(&key.name)) } " "
             } }
             div.panels.pairs[!figure.panels.len().is_multiple_of(3)] { @for panel in &figure.panels {
-                div role="img" aria-label=(plain(&panel.title)) { (PreEscaped(panel.svg())) }
+                div role="img" aria-label=(plain(&panel.title)) { (Html::from_already_escaped(panel.svg())) }
             } }
             @for note in &figure.notes { p.note { (plain(note)) } }
         }
     }
 }
 
-fn comparisons(records: &[Record]) -> Markup {
+fn comparisons(records: &[Record]) -> Html {
     html! {
         h2 #compared { "The records compared" }
         @for comparison in Comparison::against_first(records, &[], &|_| true) {

@@ -2,7 +2,7 @@
 
 use comfy_table::{CellAlignment, ContentArrangement, LineStyle, Table, TableStyle};
 use itertools::Itertools;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::text::{COLUMNS, paragraph, plain};
 
@@ -55,7 +55,7 @@ impl Sheet {
         text
     }
 
-    pub(crate) fn html(&self) -> Markup {
+    pub(crate) fn html(&self) -> Html {
         let class = |column: usize| (column >= self.word_columns).then_some("number");
         html! {
             h4 { (plain(&self.title)) }
