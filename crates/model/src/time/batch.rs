@@ -5,7 +5,7 @@ use super::lookup::{Lookup, Stage, Supply};
 use super::path::Role;
 
 /// The keys that a batch starts in each of its rounds.
-pub(super) const ROUND: usize = 64;
+pub(super) const ROUND: usize = 32;
 
 impl Core<'_> {
     /// One round of a batch. It takes its keys through each of its loops in turn, so a loop that
@@ -15,7 +15,7 @@ impl Core<'_> {
         for lookup in round {
             self.dispatch(lookup.start);
             let mut visits = lookup.stages.chunk_by(|_, next| next.step.role != Role::Bucket);
-            visits.next().into_iter().for_each(|visit| self.visit(visit, true, &mut entries));
+            visits.next().into_iter().for_each(|visit| self.visit(visit, &mut entries));
             revisits.extend(visits);
             // The other branches of a batch are arithmetic.
             let is_scan = |stage: &&Stage| matches!(stage.step.role, Role::Tag | Role::Key);
@@ -26,44 +26,15 @@ impl Core<'_> {
             self.dispatched +=
                 (scan_errors.count() + false_matches) as f64 * self.pipeline.mispredict_ns;
         }
-        let kept = self.kept_of_burst(&revisits);
         entries.drain(..).for_each(|instructions| self.dispatch(instructions));
-        for (visit, &is_kept) in revisits.iter().zip(&kept) {
-            if is_kept {
-                self.dispatch(visit[0].work.total());
-            } else {
-                self.dispatch(visit[0].work.free);
-                let served = self.queue(&visit[0]);
-                self.read(&visit[0], self.dispatched, served, visit[0].missed_lines());
-            }
-            self.visit(visit, false, &mut entries);
-        }
+        revisits.iter().for_each(|visit| self.visit(visit, &mut entries));
         entries.drain(..).for_each(|instructions| self.dispatch(instructions));
-        for (visit, _) in revisits.iter().zip(kept).filter(|&(_, is_kept)| is_kept) {
-            self.prefetch(&visit[0]);
-        }
     }
 
-    /// Later buckets are prefetched in one burst. Says which of them arrive, since some cores drop a
-    /// prefetch while they have all the lines in hand that they can.
-    fn kept_of_burst(&self, visits: &[&[Stage]]) -> Vec<bool> {
-        let mut backlog_ns = 0.0;
-        let is_kept = |visit: &&[Stage]| {
-            let stage = visit[0];
-            backlog_ns = f64::max(backlog_ns - stage.stall_ns(), 0.0);
-            let is_dropped = self.pipeline.burst_lines.is_some()
-                && stage.missed_lines() > 0.0
-                && backlog_ns > stage.supply.latency_ns;
-            backlog_ns += if is_dropped { 0.0 } else { stage.busy_ns() };
-            !is_dropped
-        };
-        visits.iter().map(is_kept).collect()
-    }
-
-    /// Plays the stages of one bucket, from its own or from the next. Entries are only prefetched,
-    /// and the instructions that read them are put off until `later`.
-    fn visit(&mut self, stages: &[Stage], with_bucket: bool, later: &mut Vec<f64>) {
-        for stage in &stages[usize::from(!with_bucket)..] {
+    /// Plays the stages of one bucket. Entries are only prefetched, and the instructions that read them
+    /// are put off until `later`.
+    fn visit(&mut self, stages: &[Stage], later: &mut Vec<f64>) {
+        for stage in stages {
             self.prefetch(stage);
             match stage.step.role {
                 Role::Entry => later.push(stage.work.total()),

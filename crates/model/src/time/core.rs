@@ -144,7 +144,7 @@ impl<'a> Core<'a> {
 
     /// Loads the lines of `stage`, which were `asked` for and `served` as the last of some that miss
     /// `together`, and lets in the instructions that wait for them. Returns when those are done.
-    pub fn read(&mut self, stage: &Stage, asked: f64, served: f64, together: f64) -> f64 {
+    fn read(&mut self, stage: &Stage, asked: f64, served: f64, together: f64) -> f64 {
         let (Pipeline { cycle_ns, instruction_ns, .. }, chains) = (*self.pipeline, self.chains);
         let Supply { latency_ns, doubling_ns, scattered_ns, .. } = stage.supply;
         let behind_first =

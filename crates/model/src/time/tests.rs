@@ -121,17 +121,10 @@ fn batched_lookups_cost_their_lines_or_their_instructions() {
 }
 
 #[test]
-fn buckets_that_a_burst_of_prefetches_drops_are_waited_for() {
-    // Three quarters of a round's lines can be in flight.
-    let memory = Supply { scattered_ns: LATENCY / (0.75 * ROUND as f64 - 0.5), ..memory() };
-    let takes = |burst_lines| {
-        let one_at_a_time = Pipeline { burst_lines, ..core(1.0, 1.0) };
-        ns(&[failure()], tagged(Mode::Batched), memory, one_at_a_time)
-    };
-    let lines_alone = 2.0 * memory.scattered_ns;
-    assert_near(takes(None), lines_alone);
-    let dropping = takes(Some(200.0));
-    assert!((LATENCY / 4.0..LATENCY / 4.0 + lines_alone).contains(&dropping), "{dropping}");
+fn a_batch_waits_for_no_second_bucket() {
+    let memory = Supply { scattered_ns: 7.0, ..memory() };
+    let one_at_a_time = Pipeline { burst_lines: Some(20.0), ..core(1.0, 1.0) };
+    assert_near(ns(&[failure()], tagged(Mode::Batched), memory, one_at_a_time), 14.0);
 }
 
 #[test]

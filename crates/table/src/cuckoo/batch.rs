@@ -1,9 +1,9 @@
 //! Batched lookups: one rolling prefetch pipeline for every cuckoo layout.
 //!
-//! Each turn of the main loop starts one key, matches one that was started a round ago, and reads
-//! one entry that was matched a round ago, so that memory is never idle. A key leaves as soon as its
-//! answer is known. The others are sorted into queues by arithmetic, not by a branch, since whether
-//! a key is present cannot be predicted.
+//! Each round starts some keys, and takes those of the round before one step on. Its loops ask for new
+//! lines as they use old ones, since some cores drop prefetches that come in a burst. A key leaves as
+//! soon as its answer is known. The others are sorted into queues by arithmetic, not by a branch, since
+//! whether a key is present cannot be predicted.
 
 use std::hint::select_unpredictable;
 use std::mem::{MaybeUninit, swap};
@@ -17,7 +17,7 @@ use crate::prefetch::{PREFETCH_STEP, prefetch_all};
 use crate::shape::{Bucket, Place, Shape};
 
 /// Keys started in a round, and so the distance between a prefetch and its use.
-const ROUND: usize = 64;
+const ROUND: usize = 32;
 
 /// No key starts while more than two rounds' worth wait, so at most four rounds' are in flight.
 const CAPACITY: usize = 4 * ROUND;
@@ -71,8 +71,8 @@ impl Queue<'_> {
     }
 
     #[inline(always)]
-    fn jobs(&self) -> impl Iterator<Item = Job> {
-        (0..self.len).map_while(|index| self.get(index))
+    fn jobs_from(&self, first: usize) -> impl Iterator<Item = Job> {
+        (first..self.len).map_while(|index| self.get(index))
     }
 }
 
@@ -144,7 +144,7 @@ impl<L: Bucketing> Cuckoo<L> {
                     }
                 }
             }
-            for job in due.entries.jobs() {
+            for job in due.entries.jobs_from(0) {
                 // SAFETY: only `queue` adds to this queue, and it gives the start of an entry.
                 let entry = unsafe { Entry::at(job.at) };
                 if holds(view, entry, job.key, observer) {
@@ -154,7 +154,12 @@ impl<L: Bucketing> Cuckoo<L> {
                     self.queue(shape, visit, rest, &mut next, observer);
                 }
             }
-            for job in due.buckets.jobs() {
+            let mut prefetched = 0;
+            for job in due.buckets.jobs_from(0) {
+                if let Some(later) = next.buckets.get(prefetched) {
+                    self.prefetch_next_visit(shape, later, observer);
+                    prefetched += 1;
+                }
                 let key = shape.hasher.hashed(job.key);
                 if let Some(visit) = Self::next_visit(shape, job) {
                     self.match_bucket(shape, visit, &mut next, observer);
@@ -165,10 +170,8 @@ impl<L: Bucketing> Cuckoo<L> {
                 }
             }
             observer.note(Event::Step);
-            for job in next.buckets.jobs() {
-                if let Some(visit) = Self::next_visit(shape, job) {
-                    L::prefetch_head(view, visit.bucket, observer);
-                }
+            for job in next.buckets.jobs_from(prefetched) {
+                self.prefetch_next_visit(shape, job, observer);
             }
             (due.entries.len, due.buckets.len) = (0, 0);
             swap(&mut due, &mut next);
@@ -188,6 +191,13 @@ impl<L: Bucketing> Cuckoo<L> {
             bucket,
             is_first,
         })
+    }
+
+    #[inline(always)]
+    fn prefetch_next_visit(&self, shape: Shape, job: Job, observer: &mut impl Observer) {
+        if let Some(visit) = Self::next_visit(shape, job) {
+            L::prefetch_head(self.view(shape), visit.bucket, observer);
+        }
     }
 
     #[inline(always)]
