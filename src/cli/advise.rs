@@ -47,7 +47,7 @@ pub(super) struct Args {
     max_table: Option<Bytes>,
     /// Measure nothing: predict lookups for the machine of this record
     #[arg(long, value_name = "RECORD")]
-    #[arg(conflicts_with_all = ["writes", "json", "core", "max_memory", "llc", "require_counters", "wait", "label"])]
+    #[arg(conflicts_with_all = ["writes", "json", "core", "max_memory", "llc", "require_counters", "event", "wait", "label"])]
     from: Option<PathBuf>,
     /// Also write the measurements as a record; with - it is all that goes to standard output
     #[arg(long, value_name = "FILE")]
@@ -110,9 +110,13 @@ fn measure(question: &Question, candidates: &Candidates, args: &Args) -> anyhow:
     require_optimised()?;
     let mut destination = args.json.as_deref().map(Destination::claim).transpose()?;
     // The whole shortlist must be alive together to be interleaved, however much that takes.
-    let settings =
-        Settings { takes_all_memory: true, patience: Some(PATIENCE), ..args.machine.settings() };
-    let run = Run { seed: candidates.seed, ..Run::default() };
+    let settings = Settings {
+        takes_all_memory: true,
+        patience: Some(PATIENCE),
+        needs_no_counts: true,
+        ..args.machine.settings()
+    };
+    let run = Run { seed: candidates.seed, events: args.machine.event.events()?, ..Run::default() };
     let mut record = blank_record(
         measuring_build(&settings.tables),
         to_record::machine(host.description()),

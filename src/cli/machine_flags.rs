@@ -6,6 +6,7 @@ use cacheline_base::terms::{Bytes, Pages};
 use cacheline_meter::machine::{Host, POSSIBLE_LLC};
 use cacheline_run::{DEFAULT_SEED, Settings};
 
+use super::event_flag::EventFlag;
 use super::exit::Usage;
 use super::values;
 
@@ -27,6 +28,8 @@ pub(super) struct MachineFlags {
     /// Fail unless cache misses can be counted
     #[arg(long)]
     require_counters: bool,
+    #[command(flatten)]
+    pub event: EventFlag,
     /// How long to wait in all for the core's other hardware thread to be idle, 0 to 100000
     // With this default, a default run on a busy host still ends within four minutes.
     #[arg(long, value_name = "SECONDS", default_value = "12")]

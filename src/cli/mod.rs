@@ -5,6 +5,7 @@ mod bench;
 mod case_flags;
 mod compare;
 mod doctor;
+mod event_flag;
 mod exit;
 mod export;
 mod list;

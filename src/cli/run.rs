@@ -38,7 +38,7 @@ pub(super) struct Args {
     /// Print the cases' names and measure nothing
     #[arg(long, conflicts_with = "json")]
     list: bool,
-    /// Skip calibration, the residency probe and the predictions
+    /// Skip calibration, the counters, the residency probe and the predictions
     #[arg(long)]
     time_only: bool,
     /// Where to write the record; with - it is all that goes to standard output [default: a new file in cacheline-results/]
@@ -46,7 +46,7 @@ pub(super) struct Args {
     json: Option<PathBuf>,
     /// Finish the interrupted run whose record is FILE
     #[arg(long, value_name = "FILE")]
-    #[arg(conflicts_with_all = ["pattern", "quick", "suite", "list", "time_only", "json", "CaseFlags", "pages", "seed", "label", "llc", "core"])]
+    #[arg(conflicts_with_all = ["pattern", "quick", "suite", "list", "time_only", "json", "CaseFlags", "pages", "seed", "label", "llc", "core", "event"])]
     resume: Option<PathBuf>,
     /// Cargo passes this to a bench target.
     #[arg(long, hide = true)]
@@ -83,7 +83,8 @@ pub(super) fn run(args: Args, tables: Registry) -> anyhow::Result<()> {
     let cases = args.cases(suite, &machine, tables)?;
     let (seed, quick, time_only) = (args.machine.seed, args.quick, args.time_only);
     let suite = suite.map(|suite| suite.to_string());
-    let run = Run { seed, quick, time_only, suite, ..Run::default() };
+    let events = args.machine.event.events()?;
+    let run = Run { seed, quick, time_only, suite, events, ..Run::default() };
     let mut record = blank_record(measuring_build(tables), machine, run);
     let runner = Runner::start(&host, &mut record, &cases, &settings)?;
     require_optimised()?;

@@ -3,6 +3,7 @@
 mod baselines;
 mod compare;
 mod compiled;
+mod counted;
 mod exports;
 mod files;
 mod gate;

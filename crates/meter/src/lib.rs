@@ -20,7 +20,8 @@ pub use calibration::{
 };
 pub use clock::{Disturbance, Timed, on_core, time};
 pub use counters::{
-    CounterCheck, Counters, CountingWindow, Counts, Event, EventChoice, Quantity, Selector,
+    CountSamples, CounterCheck, Counters, CountingWindow, Counts, Event, EventChoice, GivenEvents,
+    MOST_COUNTERS, Quantity, Scope, Selector,
 };
 pub use lines::touched_region;
 pub use operations::Operations;

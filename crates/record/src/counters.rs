@@ -24,6 +24,15 @@ pub struct CounterEvent {
     pub checks: Vec<CounterCheck>,
 }
 
+/// The user's own event for a counted metric.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GivenEvent {
+    /// The metric that it feeds.
+    pub metric: Metric,
+    /// Raw codes, whose counts are added.
+    pub codes: Vec<u64>,
+}
+
 /// The two fields of `perf_event_attr` that choose an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Selector {

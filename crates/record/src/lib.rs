@@ -15,7 +15,7 @@ mod skipped;
 pub use build::Build;
 pub use calibration::*;
 pub use case::{ArrayFacts, Case, Samples, TableFacts};
-pub use counters::{CounterCheck, CounterEvent, Selector};
+pub use counters::{CounterCheck, CounterEvent, GivenEvent, Selector};
 pub use file::ReadError;
 pub use machine::{Cache, CoreType, HugePageMode, Machine};
 pub use metric::{Metric, Metrics, Reading, Source};
@@ -64,6 +64,9 @@ pub struct Run {
     /// Whether calibration, the probe and the predictions were skipped.
     #[serde(default)]
     pub time_only: bool,
+    /// The raw events that were given with `--event`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<GivenEvent>,
     /// How many times the LLC the tables are that have no size of their own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub llc_multiple: Option<u64>,

@@ -62,6 +62,8 @@ pub enum Metric {
     L1Misses,
     /// Demand loads that missed L1D.
     L1DemandMisses,
+    /// L2 misses of any cause, prefetches included.
+    L2Misses,
     /// Last-level misses of any cause, prefetches included.
     LlcMisses,
     /// Demand loads that missed the last level.
@@ -74,6 +76,10 @@ pub enum Metric {
     Instructions,
     /// Mispredicted branches.
     BranchMisses,
+    /// L1D line fills of any cause, with none of the table cached.
+    L1MissesCold,
+    /// Last-level misses of any cause, with none of the table cached.
+    LlcMissesCold,
 
     /// Touched lines that the residency probe found outside L1.
     L1MissesSampled,
@@ -197,6 +203,34 @@ pub enum Metric {
     #[serde(rename = "op_cost_at_100")]
     #[strum(serialize = "op_cost_at_100")]
     OpCostAt100,
+}
+
+impl Metric {
+    /// Those that have a perf event of their own.
+    #[doc(hidden)]
+    pub const COUNTED: [Self; 9] = [
+        Self::L1Misses,
+        Self::L1DemandMisses,
+        Self::L2Misses,
+        Self::LlcMisses,
+        Self::LlcDemandMisses,
+        Self::DtlbWalks,
+        Self::Cycles,
+        Self::Instructions,
+        Self::BranchMisses,
+    ];
+
+    /// Those that are counted in the cold state too, each with its name there.
+    #[doc(hidden)]
+    pub const COUNTED_COLD: [(Self, Self); 2] =
+        [(Self::L1Misses, Self::L1MissesCold), (Self::LlcMisses, Self::LlcMissesCold)];
+
+    /// The metric whose event counts this one, if it is counted.
+    #[doc(hidden)]
+    pub fn counted_as(self) -> Option<Self> {
+        let steady = Self::COUNTED_COLD.into_iter().find(|&(_, cold)| cold == self);
+        steady.map(|(steady, _)| steady).or(Self::COUNTED.contains(&self).then_some(self))
+    }
 }
 
 /// Where a value came from.

@@ -8,7 +8,7 @@ use super::plot::{self, Figure};
 use super::results::Results;
 use super::text::plain;
 use super::verdicts::{self, Section};
-use super::{figures, names, tables};
+use super::{counted, figures, grouping, names, tables};
 
 /// A page for one machine or several. It has no script, and loads nothing from the network.
 pub fn page(records: &[Record]) -> String {
@@ -55,6 +55,7 @@ fn machine(record: &Record) -> Html {
         p.caption { (names::run(record)) }
         @for caution in names::cautions(record) { p.caution { (plain(&caution)) } }
         ul.answer { @for sentence in verdicts::summary(&sections) { li { (plain(&sentence)) } } }
+        (counts(&results))
         @if let Some(headline) = figures.first() { (plots(headline)) }
         @for section in sections.iter().filter(|section| !section.verdicts.is_empty()) {
             (verdict_table(section))
@@ -73,6 +74,18 @@ fn machine(record: &Record) -> Html {
             summary { "Every case" }
             @for sheet in tables::sheets(&results) { (sheet.html()) }
         }
+    }
+}
+
+/// The counts of the table that holds the case nearest the base point, and the events behind them.
+fn counts(results: &Results) -> Html {
+    let groups = grouping::tables(results.tables.iter().copied());
+    let nearest =
+        groups.iter().find(|group| group.cases().any(|case| case.id == results.tables[0].id));
+    let sheets = nearest.map_or_default(counted::sheets);
+    html! {
+        @for sheet in &sheets { (sheet.html()) }
+        @if !sheets.is_empty() { (counted::events(results.record).html()) }
     }
 }
 

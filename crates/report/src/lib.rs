@@ -15,6 +15,7 @@ pub mod verdicts;
 mod base_point;
 mod built;
 mod compiled;
+mod counted;
 mod crossing;
 mod currency;
 mod figures;

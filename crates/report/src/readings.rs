@@ -16,12 +16,17 @@ pub(crate) fn is_clocked(metric: Metric) -> bool {
     matches!(metric, Ns | NsCold | NsWarm | NsP50 | NsP99 | NsP999)
 }
 
+/// Whether `metric` is a time, by the clock or in cycles.
+pub(crate) fn is_a_time(metric: Metric) -> bool {
+    is_clocked(metric) || metric == Metric::Cycles
+}
+
 /// Whether `metric` moves with the share of the LLC that other work leaves.
 pub(crate) fn follows_the_cache(metric: Metric) -> bool {
     use Metric::*;
     let misses =
         matches!(metric, LlcMisses | LlcDemandMisses | LlcMissesSampled | LlcMissesPredicted);
-    misses || (is_clocked(metric) && !CONTROLLED.contains(&metric))
+    misses || (is_a_time(metric) && !CONTROLLED.contains(&metric))
 }
 
 /// A reading that a verdict may rest on. Noise spoils what was measured, but not a model or a trace.

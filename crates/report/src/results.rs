@@ -10,8 +10,8 @@ use itertools::Itertools;
 use super::base_point::{distance, workload};
 use super::intervals::{quotient, quotient_apart, stretched};
 use super::readings::{
-    CONTROLLED, follows_the_cache, had_shared_core, interleaved, is_clocked, sharing_gap, trusted,
-    within_run,
+    CONTROLLED, follows_the_cache, had_shared_core, interleaved, is_a_time, is_clocked,
+    sharing_gap, trusted, within_run,
 };
 use super::reference::{References, without_shift};
 
@@ -30,6 +30,10 @@ const SHARED_CORE: f64 = 2.0;
 
 /// One pair of equal tables may agree by luck. Their cold and warm times usually differ by this much.
 const LEAST_CONTROLLED_NOISE: f64 = 0.02;
+
+/// The log factor allowed for a counted event between runs, beyond what its samples show: prefetchers
+/// and speculation follow the pace of memory. It is reasoned, not measured.
+const UNMEASURED_COUNT: f64 = 0.03;
 
 /// A record, indexed.
 pub(crate) struct Results<'a> {
@@ -131,14 +135,21 @@ impl<'a> Results<'a> {
             .hypot(self.drift(case.params.mode.unwrap_or_default()).unwrap_or(UNMEASURED_DRIFT))
     }
 
-    /// The same for `metric`. Where other cores evict lines, last-level misses drift as times do.
+    /// Whether other cores evicted lines from the last level during the run.
+    pub(crate) fn is_llc_contested(&self) -> bool {
+        self.record.calibration.as_ref().and_then(Calibration::idle_stay_ms).is_some()
+    }
+
+    /// The same as `noise` for `metric`. Where other cores evict lines, last-level misses drift as times do.
     pub(crate) fn noise_of(&self, case: &Case, metric: Metric) -> f64 {
         use Metric::{LlcDemandMisses, LlcMisses, LlcMissesSampled};
-        let contested =
-            || self.record.calibration.as_ref().and_then(Calibration::idle_stay_ms).is_some();
         match metric {
-            LlcMisses | LlcDemandMisses | LlcMissesSampled if contested() => self.noise(case),
-            _ if is_clocked(metric) => self.noise(case),
+            LlcMisses | LlcDemandMisses | LlcMissesSampled if self.is_llc_contested() => {
+                self.noise(case)
+            }
+            _ if is_a_time(metric) => self.noise(case),
+            Metric::Instructions => 0.0,
+            _ if metric.counted_as().is_some() => UNMEASURED_COUNT,
             _ => 0.0,
         }
     }
@@ -168,7 +179,8 @@ impl<'a> Results<'a> {
         let (above, below) = (within_run(top, metric)?, within_run(bottom, metric)?);
         let shift = self.machine_shift(top, (self, bottom), metric);
         let drift = || {
-            let sharing = if metric == Metric::Ns { sharing_gap(top, bottom) } else { 0.0 };
+            let is_steady = matches!(metric, Metric::Ns | Metric::Cycles);
+            let sharing = if is_steady { sharing_gap(top, bottom) } else { 0.0 };
             let drift = self.noise_of(top, metric).max(self.noise_of(bottom, metric));
             drift.hypot(sharing * SHARED_CORE.ln())
         };
@@ -207,7 +219,8 @@ pub(crate) fn other_states(metric: Metric, cases: &[&Case]) -> Vec<Metric> {
     let all_have = |metric: &Metric| cases.iter().all(|case| case.value(*metric).is_some());
     let others = match metric {
         Metric::Ns => CONTROLLED.to_vec(),
-        _ if is_clocked(metric) || !follows_the_cache(metric) => Vec::new(),
+        Metric::LlcMisses if all_have(&Metric::LlcMissesCold) => vec![Metric::LlcMissesCold],
+        _ if is_a_time(metric) || !follows_the_cache(metric) => Vec::new(),
         _ => Vec::from_iter(all_have(&Metric::NsCold).then_some(Metric::LinesTouched)),
     };
     others.into_iter().filter(all_have).collect()

@@ -13,10 +13,10 @@ use super::peers::Baseline;
 use super::results::{Results, is_model, layout};
 use super::sheet::Sheet;
 use super::text::{DASH, number, percent, times, with_margin};
-use super::{built, compiled, models};
+use super::{built, compiled, counted, models};
 
 /// The metrics that a table of costs may show, in order.
-const COLUMNS: [Metric; 20] = {
+const COLUMNS: [Metric; 22] = {
     use Metric::*;
     [
         LinesModelled,
@@ -24,9 +24,11 @@ const COLUMNS: [Metric; 20] = {
         LinesTouched,
         LinesFetched,
         L1Misses,
+        L1DemandMisses,
         L1MissesSampled,
         L1MissesPredicted,
         LlcMisses,
+        LlcDemandMisses,
         LlcMissesSampled,
         LlcMissesPredicted,
         NsCold,
@@ -44,8 +46,9 @@ const COLUMNS: [Metric; 20] = {
 
 /// Every table of a record, and last the reasons for missing values.
 pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
-    let mut sheets =
-        grouping::tables(results.tables.iter().copied()).iter().map(costs).collect_vec();
+    let groups = grouping::tables(results.tables.iter().copied());
+    let of_group = |group| [costs(group)].into_iter().chain(counted::sheets(group));
+    let mut sheets = groups.iter().flat_map(of_group).collect_vec();
     for baseline in Baseline::all(results) {
         sheets.extend([Metric::NsCold, Metric::Ns].iter().flat_map(|&ns| speedups(&baseline, ns)));
     }
@@ -53,7 +56,12 @@ pub(crate) fn sheets(results: &Results) -> Vec<Sheet> {
     if !modelled.is_empty() {
         sheets.extend(models::sheets(&modelled));
     }
-    sheets.extend([states(results), controls(results), gaps(results)]);
+    sheets.extend([
+        counted::events(results.record),
+        states(results),
+        controls(results),
+        gaps(results),
+    ]);
     sheets.retain(|sheet| !sheet.rows.is_empty() || !sheet.notes.is_empty());
     sheets
 }
@@ -261,7 +269,8 @@ fn controls(results: &Results) -> Sheet {
 /// Each reason for a missing value, once.
 fn gaps(results: &Results) -> Sheet {
     let readings = results.tables.iter().flat_map(|case| &case.metrics);
-    let readings = readings.filter(|(metric, _)| COLUMNS.contains(metric));
+    let readings =
+        readings.filter(|(metric, _)| COLUMNS.contains(metric) || metric.counted_as().is_some());
     let missing = readings.filter_map(|(metric, reading)| Some((reading.reason.as_ref()?, metric)));
     let by_reason = missing.unique().into_group_map().into_iter().sorted();
     let note = |(reason, metrics): (&String, Vec<&Metric>)| {

@@ -1,4 +1,4 @@
-//! Timing a case with none of its table cached.
+//! Timing and counting a case with none of its table cached.
 //!
 //! Operations bring lines back, so they are timed in bursts, and an array is flushed again before a
 //! burst would find too much of it cached. Starting and ending a burst takes time of its own. Long
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use cacheline_base::stats::{Estimate, median};
 use cacheline_base::terms::{Array, Mode};
-use cacheline_meter::{Probe, Sibling, flush};
+use cacheline_meter::{CountingWindow, Probe, Sibling, flush};
 use cacheline_record::{ArrayFacts, Metric};
 use itertools::Itertools;
 
@@ -113,7 +113,7 @@ impl Bursts {
     fn watch(&self, workload: &mut Workload, probe: &mut Probe) -> Result<Option<Proof>, Failure> {
         let mut census = probe.census_of_touched(workload, TRACED.min(self.operations));
         // Between the ends of the short and the long bursts lies the part that counts.
-        self.each(workload, &mut self.left_after(usize::MAX), |workload, operations| {
+        self.each(workload, &mut self.spent(), |workload, operations| {
             workload.perform(operations, &mut |work| work())?;
             probe.count(workload, &mut census, self.long().div_ceil(PROBED_IN_LONG));
             Ok(())
@@ -144,6 +144,32 @@ impl Bursts {
             samples.extend(cost_of_one_more(&bursts));
         }
         Ok(samples)
+    }
+
+    /// Counts one sample in `window`, and returns the operations that the counts are of. It uses up
+    /// what is `left` of the allowances.
+    pub fn count(
+        &self,
+        workload: &mut Workload,
+        left: &mut [usize],
+        window: &mut CountingWindow,
+    ) -> Result<usize, Failure> {
+        let mut net = 0;
+        self.each(workload, left, |workload, operations| {
+            if operations == self.long() {
+                net += operations;
+                workload.perform(operations, &mut |work| window.count(work))
+            } else {
+                net -= operations;
+                workload.perform(operations, &mut |work| window.discount(work))
+            }
+        })?;
+        Ok(net)
+    }
+
+    /// Allowances of which nothing is left, so that every array is flushed before the next burst.
+    pub fn spent(&self) -> Vec<usize> {
+        self.left_after(usize::MAX)
     }
 
     /// What remains of each allowance, `operations` after a flush.

@@ -150,6 +150,11 @@ impl Extremes {
         }
     }
 
+    /// How the case is kept cold, or why it cannot be.
+    pub fn bursts(&self) -> Result<&Bursts, &str> {
+        self.bursts.as_ref().map_err(String::as_str)
+    }
+
     pub fn is_shared(&self) -> bool {
         self.is_shared
     }

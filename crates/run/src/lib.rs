@@ -18,6 +18,7 @@ mod catalogue;
 mod churn;
 mod cold;
 mod controls;
+mod counting;
 mod explain;
 mod extremes;
 mod failure;

@@ -10,13 +10,14 @@ use cacheline_subjects::workload::ChurnOp;
 
 use crate::blueprint::Blueprint;
 use crate::case::{Case, Work};
+use crate::counting::{Counting, leave_uncounted};
 use crate::explain::{self, Explainer, leave_unexplained};
 use crate::extremes::{Extremes, FEWEST_VISITS, Instruments};
 use crate::failure::Failure;
 use crate::pace::operations_in;
 use crate::sampler::{Sampler, Warmth};
 use crate::workload::Workload;
-use crate::{churn, lines, to_record};
+use crate::{churn, lines};
 
 /// A table with no trace that takes longer than this per operation is taken to touch more than a line.
 const SLOWEST_LINE: Duration = Duration::from_nanos(500);
@@ -26,7 +27,8 @@ const CHURN_CYCLE_LINES: f64 = 6.0;
 
 /// The instruments of a run, on the pinned thread.
 pub struct Meters {
-    pub counters: Counters,
+    /// `None` if the run leaves them out.
+    pub counters: Option<Counters>,
     /// `None` if the run measures time only.
     pub explainer: Option<Explainer>,
     pub instruments: Instruments,
@@ -40,6 +42,7 @@ pub struct Measuring {
     workload: Workload,
     pub sampler: Sampler,
     pub extremes: Extremes,
+    counting: Counting,
     /// Roughly what an operation takes. Zero for a build, whose samples are whole tables.
     pace: Duration,
     row: Row,
@@ -71,7 +74,7 @@ impl Meters {
                 self.warm_up(case.work, row.value(Metric::LinesTouched), table_bytes, pace);
             Sampler::lasting(Duration::from_millis(sample_ms), pace, warm_up, &mut workload)?
         };
-        Ok(Measuring { workload, sampler, extremes, pace, row })
+        Ok(Measuring { workload, sampler, extremes, counting: Counting::default(), pace, row })
     }
 
     /// Operations that turn the LLC over twice, or touch each line of a smaller table many times.
@@ -90,16 +93,19 @@ impl Meters {
         affordable.min((lines / lines_each.max(1.0)) as usize)
     }
 
-    /// Takes one steady sample, and then the machine's state on the same memory.
+    /// Takes one steady sample, and then its counts and the machine's state on the same memory.
     pub fn sample(
         &mut self,
         case: &Case,
-        Measuring { workload, sampler, extremes, .. }: &mut Measuring,
+        Measuring { workload, sampler, extremes, counting, .. }: &mut Measuring,
         warmth: Warmth,
         may_retake: bool,
     ) -> Result<(), Failure> {
         sampler.sample(workload, warmth, may_retake)?;
         extremes.observe_steady(&mut self.instruments, workload);
+        if let Some(counters) = &self.counters {
+            counting.sample(counters, workload, sampler)?;
+        }
         if let Some(explainer) = &mut self.explainer
             && case.work.is_lookups()
             && case.table.can(Ability::Hold)
@@ -126,22 +132,18 @@ impl Meters {
         extremes.visit(&mut self.instruments, workload)
     }
 
-    /// Adds what needs the table to itself: counters, the latency tail, the probe and predictions.
+    /// Adds what needs the table to itself: cold counts, the latency tail, the probe and predictions.
     pub fn finish(&mut self, case: &Case, timed: Measuring, set: usize) -> Result<Row, Failure> {
-        let Measuring { mut workload, sampler, extremes, pace, mut row } = timed;
+        let Measuring { mut workload, sampler, extremes, counting, pace, mut row } = timed;
         let era = self.instruments.sibling.era();
         sampler.report(set, &mut row);
+        match &self.counters {
+            Some(counters) => {
+                counting.finish(counters, &mut workload, extremes.bursts(), &mut row)?
+            }
+            None => leave_uncounted(&mut row),
+        }
         extremes.report(&mut row);
-        let mut outcome = Ok(());
-        let counts = self.counters.measure(&mut |window| {
-            let counted = sampler.warm(&mut workload, Warmth::Lost).and_then(|()| {
-                workload.perform(sampler.operations, &mut |work| window.count(work))
-            });
-            outcome = outcome.clone().and(counted);
-            sampler.operations as u64
-        });
-        outcome?;
-        row.metrics.extend(to_record::counted(counts));
         if case.table.can(Ability::Hold) {
             row.metrics.extend(workload.table.borrow_mut().metrics());
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use cacheline_base::terms::{Bytes, Pages};
 use cacheline_meter::machine::{Host, MachineError};
-use cacheline_meter::{Contradiction, Counters, Probe, Reference, Sibling, check_llc};
+use cacheline_meter::{Contradiction, Counters, GivenEvents, Probe, Reference, Sibling, check_llc};
 use cacheline_record::{Case as Row, Record, Run};
 use cacheline_subjects::workload::Random;
 use itertools::Itertools;
@@ -79,6 +79,8 @@ pub struct Runner<'a> {
     memory: Bytes,
     patience: Duration,
     wait: Duration,
+    /// The user's own events. `None` if the run leaves out the counters.
+    events: Option<GivenEvents>,
 }
 
 impl<'a> Runner<'a> {
@@ -90,7 +92,7 @@ impl<'a> Runner<'a> {
         settings: &Settings,
     ) -> Result<Self, RunError> {
         (record.run.pending, record.run.partial) = (cases.iter().map(Case::params).collect(), true);
-        Self::new(host, &record.run, cases, &[], settings)
+        Self::new(host, record, cases, &[], settings)
     }
 
     /// Plans the cases that are pending in `record`.
@@ -98,12 +100,12 @@ impl<'a> Runner<'a> {
         let saved = |params| Case::saved_as(params, &settings.tables).map_err(RunError::Invalid);
         let pending: Vec<_> = record.run.pending.iter().map(saved).try_collect()?;
         let done: Vec<_> = record.cases.iter().map(|row| saved(&row.params)).try_collect()?;
-        Self::new(host, &record.run, &pending, &done, settings)
+        Self::new(host, record, &pending, &done, settings)
     }
 
     fn new(
         host: &'a Host,
-        run: &Run,
+        Record { run, counters: earlier_events, .. }: &Record,
         pending: &[Case],
         done: &[Case],
         settings: &Settings,
@@ -119,14 +121,19 @@ impl<'a> Runner<'a> {
         if let Some(failure) = custom.find_map(|table| plan.obstacle_to(table.name())) {
             return Err(RunError::NoCustomTable(failure.to_string()));
         }
+        let events = to_record::given_events(&run.events);
         if settings.require_counters {
-            let counters = host.run_pinned(|| Counters::open(host))?;
+            let counters = host.run_pinned(|| Counters::open(host, &events))?;
             if !counters.counts_misses() {
                 return Err(RunError::NoCounters(counters.advice().unwrap_or_default()));
             }
         }
         let patience = settings.patience.unwrap_or(Duration::MAX);
-        Ok(Self { host, plan, memory: memory.bytes, patience, wait: settings.wait })
+        let are_asked_for =
+            settings.require_counters || !events.is_empty() || !earlier_events.is_empty();
+        let events =
+            (are_asked_for || !(run.time_only || settings.needs_no_counts)).then_some(events);
+        Ok(Self { host, plan, memory: memory.bytes, patience, wait: settings.wait, events })
     }
 
     /// Measures, calling `save` with the record at the start, once calibrated, and after each case.
@@ -188,8 +195,9 @@ impl<'a> Runner<'a> {
         let progress = Progress::new(&self.plan);
         let mut sibling = Sibling::new(self.host.description().cpu_id);
         progress.say("checking counters");
-        let counters = Counters::open(self.host);
-        counters.advice().iter().chain(&record.run.warnings).for_each(|text| progress.note(text));
+        let counters = self.events.as_ref().map(|given| Counters::open(self.host, given));
+        let advice = counters.as_ref().and_then(Counters::advice);
+        advice.iter().chain(&record.run.warnings).for_each(|text| progress.note(text));
         progress.say("calibrating");
         let (llc, quick) = (self.host.llc(), record.run.quick);
         let memory = self.memory.min(CALIBRATION.max(Bytes(8 * llc.0)));
@@ -229,7 +237,7 @@ fn note_instruments(meters: &Meters, record: &mut Record) {
         (Some(first), Some(latest)) => first.drift = latest.drift,
         (first, latest) => *first = latest,
     }
-    for event in to_record::counter_events(&meters.counters) {
+    for event in meters.counters.iter().flat_map(to_record::counter_events) {
         match record.counters.iter_mut().find(|known| known.metric == event.metric) {
             Some(known) if known.unusable.is_some() => *known = event,
             Some(_) => {}

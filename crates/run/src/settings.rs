@@ -23,6 +23,8 @@ pub struct Settings {
     /// How long the run may wait in all for cold and warm samples with the core to itself.
     pub wait: Duration,
     pub require_counters: bool,
+    /// Whether counts are of no use to the caller, as they are not to a run that measures time only.
+    pub needs_no_counts: bool,
 }
 
 /// The memory that tables may take.

@@ -123,10 +123,10 @@ pub fn counter_events(counters: &meter::Counters) -> Vec<record::CounterEvent> {
     };
     let event = |choice: &meter::EventChoice| record::CounterEvent {
         metric: metric(choice.quantity),
-        event: choice.event.map(|event| event.name.into()),
-        counts: choice.event.map(|event| event.counts.into()),
+        event: choice.event.as_ref().map(|event| event.name.clone()),
+        counts: choice.event.as_ref().map(|event| event.counts.into()),
         unusable: choice.unusable(),
-        selectors: choice.selectors.iter().map(selector).collect(),
+        selectors: choice.selectors().iter().map(selector).collect(),
         checks: choice.checks.iter().map(check).collect(),
     };
     counters.events().iter().map(event).collect()
@@ -135,16 +135,27 @@ pub fn counter_events(counters: &meter::Counters) -> Vec<record::CounterEvent> {
 /// The counted metrics of a case.
 pub fn counted(counts: meter::Counts) -> Metrics {
     let readings = counts.into_iter().map(|(quantity, count)| match count {
+        // One sample gives no interval.
+        Ok(it) if it.low == it.high => (metric(quantity), Reading::exact(it.value, Source::Perf)),
         Ok(estimate) => (metric(quantity), Reading::estimated(estimate, Source::Perf)),
         Err(reason) => (metric(quantity), Reading::missing(reason)),
     });
     readings.collect()
 }
 
+/// The user's events, as the meter takes them.
+pub fn given_events(events: &[record::GivenEvent]) -> meter::GivenEvents {
+    let codes = |&quantity| {
+        let given = events.iter().find(|given| given.metric == metric(quantity))?;
+        Some((quantity, given.codes.clone()))
+    };
+    meter::Scope::All.quantities().iter().filter_map(codes).collect()
+}
+
 fn metric(quantity: meter::Quantity) -> Metric {
     namesake!(quantity, meter::Quantity => Metric {
-        L1Misses, L1DemandMisses, LlcMisses, LlcDemandMisses, DtlbWalks, Cycles, Instructions,
-        BranchMisses
+        L1Misses, L1DemandMisses, L2Misses, LlcMisses, LlcDemandMisses, DtlbWalks, Cycles,
+        Instructions, BranchMisses
     })
 }
 
@@ -166,9 +177,7 @@ mod tests {
 
     #[test]
     fn advice_on_counters_names_them_as_the_record_does() {
-        let misses = [L1Misses, L1DemandMisses, LlcMisses, LlcDemandMisses];
-        for quantity in misses.into_iter().chain([DtlbWalks, Cycles, Instructions, BranchMisses]) {
-            assert_eq!(quantity.to_string(), metric(quantity).to_string());
-        }
+        let quantities = meter::Scope::All.quantities().iter().map(ToString::to_string);
+        assert_eq!(Vec::from_iter(quantities), Metric::COUNTED.map(|metric| metric.to_string()));
     }
 }

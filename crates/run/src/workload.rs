@@ -65,6 +65,10 @@ impl Workload {
         Self::new(work, Rc::new(RefCell::new(table)), seed)
     }
 
+    pub fn builds(&self) -> bool {
+        matches!(self.next, Next::Build)
+    }
+
     /// Gets ready for `perform`: by emptying a table to build, or else by running `filling`
     /// operations to fill the caches. Lookups fill them faster, so `settling` more follow at their pace.
     pub fn warm(&mut self, filling: usize, settling: usize) -> Result<(), Failure> {

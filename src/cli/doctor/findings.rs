@@ -123,8 +123,8 @@ pub fn room(budget: Budget, llc: Option<Bytes>) -> Finding {
 
 pub fn counters(counters: &Counters) -> Vec<Finding> {
     let usable = counters.events().iter().filter(|choice| choice.unusable().is_none());
-    let usable =
-        usable.filter_map(|choice| Some(format!("{}: {}", choice.quantity, choice.event?.name)));
+    let usable = usable
+        .filter_map(|choice| Some(format!("{}: {}", choice.quantity, choice.event.as_ref()?.name)));
     let mut findings = vec![Finding::ok("counters", usable.format("\n").to_string())];
     let status = if counters.counts_misses() { Status::Warning } else { Status::Missing };
     findings.extend(counters.advice().map(|text| Finding { status, topic: "counters", text }));

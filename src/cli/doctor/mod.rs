@@ -1,17 +1,20 @@
 //! `doctor`: what this machine can measure, how noisy it is, and how to fix what is missing.
 
 mod findings;
+mod rejected;
 
 use std::io::{self, Write};
 
 use cacheline_base::terms::{Bytes, Mode, Pages};
 use cacheline_meter::machine::{Host, MachineError, POSSIBLE_LLC, available_memory};
 use cacheline_meter::{
-    self as meter, Calibrator, Counters, Operations, RandomLines, Timed, can_check_llc, check_llc,
-    touched_region,
+    self as meter, Calibrator, Counters, GivenEvents, Operations, RandomLines, Timed,
+    can_check_llc, check_llc, touched_region,
 };
+use cacheline_run::to_record;
 
 use self::findings::{Finding, LEAST_MEMORY, Status};
+use super::event_flag::EventFlag;
 use super::exit::Usage;
 use super::values;
 
@@ -30,20 +33,28 @@ pub struct Args {
     /// The size of the last-level cache, if the kernel's is missing or wrong (64KiB to 16GiB)
     #[arg(long, value_name = "SIZE", value_parser = values::size(POSSIBLE_LLC))]
     llc: Option<Bytes>,
+    #[command(flatten)]
+    event: EventFlag,
 }
 
 /// Prints the findings as they come. What is missing is a finding, not a failure.
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let given = to_record::given_events(&args.event.events()?);
     let detect = |llc| Host::detect(args.core, llc, None);
     let (host, llc_known) = match detect(args.llc) {
         Err(MachineError::UnknownLlc(_)) => (detect(Some(STAND_IN_LLC))?, false),
         Err(error) if error.is_usage() => return Err(Usage(error.to_string()).into()),
         detected => (detected?, true),
     };
-    host.run_pinned(|| examine(&host, llc_known, &mut io::stdout().lock()))?
+    host.run_pinned(|| examine(&host, llc_known, &given, &mut io::stdout().lock()))?
 }
 
-fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result<()> {
+fn examine(
+    host: &Host,
+    llc_known: bool,
+    given: &GivenEvents,
+    out: &mut impl Write,
+) -> anyhow::Result<()> {
     let mut report = |finding: Finding| finding.write(out);
     let (machine, caches, budget) = (host.description(), host.caches(), available_memory());
     findings::core(host.core(), machine, &host.warnings()).into_iter().try_for_each(&mut report)?;
@@ -55,7 +66,10 @@ fn examine(host: &Host, llc_known: bool, out: &mut impl Write) -> anyhow::Result
         let finding = Finding::ok("meters", "There is too little memory to try them.");
         return Ok(report(finding.with_fix(Status::Missing, "see memory, above"))?);
     }
-    findings::counters(&Counters::open(host)).into_iter().try_for_each(&mut report)?;
+    let counters = Counters::open(host, given);
+    findings::counters(&counters).into_iter().try_for_each(&mut report)?;
+    write!(out, "{}", rejected::bug_report(host, counters.events()))?;
+    let mut report = |finding: Finding| finding.write(out);
     let huge_pages =
         |granted| findings::huge_pages(machine.huge_pages, granted, &host.huge_page_remedy());
     if !crate::program::is_optimised() {

@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::RangeInclusive;
 
+use super::events::Quantity;
 use crate::machine::Host;
 
 /// An event's count on one kernel, beside the range that it had to fall in.
@@ -14,6 +15,13 @@ pub struct CounterCheck {
     pub counted: f64,
     /// The counts that pass.
     pub allowed: RangeInclusive<f64>,
+}
+
+impl CounterCheck {
+    /// Whether the count is in the range.
+    pub fn passes(&self) -> bool {
+        self.allowed.contains(&self.counted)
+    }
 }
 
 /// Why an event has no value.
@@ -46,6 +54,8 @@ pub enum Cause {
         .0.counted, .0.step, .0.allowed.start(), .0.allowed.end()
     )]
     FailedCheck(CounterCheck),
+    #[error("the one event that might count it proved to count {0}")]
+    CountsOther(Quantity),
     #[error("the event could not be checked: {0}")]
     Unchecked(String),
     #[error("perf events failed: {0}")]
@@ -138,9 +148,10 @@ impl Cause {
             Self::Unsupported | Self::Dead => {
                 "in a VM, use a whole-socket or bare-metal instance: smaller ones filter events"
             }
-            Self::NoEvent | Self::FailedCheck(_) | Self::Unchecked(_) | Self::Other(_) => {
-                return None;
+            Self::NoEvent | Self::FailedCheck(_) => {
+                "if `perf list --details` shows a suitable event, give it with `--event METRIC=CODE`"
             }
+            Self::CountsOther(_) | Self::Unchecked(_) | Self::Other(_) => return None,
         })
     }
 }

@@ -2,9 +2,13 @@
 
 mod cause;
 mod checks;
+mod choice;
+mod cores;
+mod counter;
 mod events;
 mod kernels;
 mod passes;
+mod user_page;
 mod window;
 
 #[cfg(test)]
@@ -15,99 +19,132 @@ use std::io;
 
 use cacheline_base::stats::Estimate;
 use itertools::Itertools;
+use strum::VariantArray;
 
 pub use self::cause::CounterCheck;
 use self::cause::{Access, Cause};
-pub use self::events::{Event, Quantity, Selector};
-use self::kernels::{KnownAnswer, KnownAnswers};
-use self::passes::Bank;
+pub use self::choice::EventChoice;
+pub use self::events::{Event, GivenEvents, Quantity, Selector};
+use self::kernels::{KnownAnswer, KnownAnswers, SetSizes};
+pub use self::passes::MOST_COUNTERS;
+use self::passes::{Bank, Sample, Work, summarise};
 pub use self::window::CountingWindow;
 use crate::machine::Host;
+
+/// How often each kernel of a check is run.
+const CHECK_REPEATS: usize = 5;
 
 /// Each quantity per operation, or why it could not be counted.
 pub type Counts = BTreeMap<Quantity, Result<Estimate, String>>;
 
-/// The event chosen for one quantity, and how far it got.
-#[derive(Clone, Debug)]
-pub struct EventChoice {
-    /// What the event stands for.
-    pub quantity: Quantity,
-    /// `None` if this CPU has no suitable event.
-    pub event: Option<Event>,
-    /// What the kernel is asked for. The counts of several selectors are added.
-    pub selectors: Vec<Selector>,
-    /// What it counted on kernels whose answers are known.
-    pub checks: Vec<CounterCheck>,
-    unusable: Option<Cause>,
+/// Usable choices, by index, in sets that the PMU counts at once.
+type Passes = Vec<Vec<usize>>;
+
+/// Which quantities to count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    /// Every one.
+    All,
+    /// The L1 and last-level misses of any cause.
+    Fills,
 }
 
-impl EventChoice {
-    /// Why the event is not used, if it is not.
-    pub fn unusable(&self) -> Option<String> {
-        self.unusable.as_ref().map(Cause::to_string)
+impl Scope {
+    /// Its quantities.
+    pub fn quantities(self) -> &'static [Quantity] {
+        match self {
+            Self::All => Quantity::VARIANTS,
+            Self::Fills => &[Quantity::L1Misses, Quantity::LlcMisses],
+        }
+    }
+}
+
+/// What has been counted of one kind of work so far.
+pub struct CountSamples {
+    scope: Scope,
+    taken: Vec<(Quantity, Sample)>,
+}
+
+impl CountSamples {
+    /// None yet.
+    pub fn of(scope: Scope) -> Self {
+        Self { scope, taken: Vec::new() }
     }
 }
 
 /// The events that work on the pinned core, and the reasons for those that do not. No counter is
-/// open between measurements, so timing is not disturbed.
+/// open between samples, so timing is not disturbed.
 pub struct Counters {
     bank: Bank,
     choices: Vec<EventChoice>,
-    /// The usable choices, by index, in sets that the PMU counts at once.
-    passes: Vec<Vec<usize>>,
+    all: Passes,
+    fills: Passes,
 }
 
 impl Counters {
-    /// Chooses and checks the events. Call it, and [`Self::measure`], on the pinned thread.
-    pub fn open(host: &Host) -> Self {
-        Self::open_checked_by(host, || {
-            let mut kernels = KnownAnswers::new()?;
+    /// Chooses and checks the events. Call it, and [`Self::sample`], on the pinned thread.
+    pub fn open(host: &Host, given: &GivenEvents) -> Self {
+        Self::open_checked_by(host, given, |sizes| {
+            let mut kernels = KnownAnswers::new(sizes)?;
             Ok(move |kernel, window: &mut CountingWindow| kernels.run(kernel, window))
         })
     }
 
     fn open_checked_by<Run: FnMut(KnownAnswer, &mut CountingWindow) -> u64>(
         host: &Host,
-        prepare: impl FnOnce() -> io::Result<Run>,
+        given: &GivenEvents,
+        prepare: impl FnOnce(SetSizes) -> io::Result<Run>,
     ) -> Self {
-        let mut counters = Self::unchecked(host);
-        if !counters.passes.is_empty() {
-            match prepare() {
-                Ok(mut run) => counters.check(&mut run),
+        let (mut counters, sizes) = (Self::unchecked(host, given), SetSizes::of(host.caches()));
+        if !counters.all.is_empty() {
+            match prepare(sizes) {
+                Ok(mut run) => {
+                    counters
+                        .all
+                        .clone()
+                        .iter()
+                        .for_each(|pass| counters.check(pass, sizes, &mut run));
+                }
                 Err(error) => counters.choices.iter_mut().for_each(|choice| {
                     choice.unusable.get_or_insert(Cause::Unchecked(error.to_string()));
                 }),
             }
-            counters.plan();
+            choice::excuse_second_tries(&mut counters.choices);
+            (counters.all, counters.fills) =
+                (counters.plan(Scope::All), counters.plan(Scope::Fills));
         }
         counters
     }
 
     /// The events that open and get a counter.
-    fn unchecked(host: &Host) -> Self {
+    fn unchecked(host: &Host, given: &GivenEvents) -> Self {
         let bank = Bank { core: host.core(), access: Access::of(host) };
         let pmu = host.pmu();
-        let choices = events::choose(host.cpu_id(), pmu.as_ref()).map(|(quantity, event)| {
-            let selectors = event.map_or_default(|event| event.selectors(pmu.as_ref()));
-            let unusable = match event {
-                Some(_) => bank.fits(&[&selectors]).err(),
+        let choices = Quantity::VARIANTS.iter().map(|&quantity| {
+            let event = (given.get(&quantity).map(|codes| Event::given(codes, pmu.as_ref())))
+                .or_else(|| cores::choose(quantity, host.cpu_id(), pmu.as_ref()));
+            let unusable = match &event {
+                Some(event) => bank.fits(&[&event.selectors]).err(),
                 None => Some(bank.access.or_no_pmu(Cause::NoEvent)),
             };
-            EventChoice { quantity, event, selectors, checks: Vec::new(), unusable }
+            EventChoice { quantity, event, checks: Vec::new(), unusable }
         });
-        let mut counters = Self { bank, choices: choices.into(), passes: Vec::new() };
-        counters.plan();
+        let choices = choices.collect();
+        let mut counters = Self { bank, choices, all: Vec::new(), fills: Vec::new() };
+        counters.all = counters.plan(Scope::All);
         counters
     }
 
     fn selectors(&self, pass: &[usize]) -> Vec<&[Selector]> {
-        pass.iter().map(|&index| &self.choices[index].selectors[..]).collect()
+        pass.iter().map(|&index| self.choices[index].selectors()).collect()
     }
 
     /// Puts each usable event in the first pass that has room for it.
-    fn plan(&mut self) {
-        let mut passes: Vec<Vec<usize>> = Vec::new();
-        for index in self.choices.iter().positions(|choice| choice.unusable.is_none()) {
+    fn plan(&self, scope: Scope) -> Passes {
+        let mut passes = Passes::new();
+        let is_wanted =
+            |it: &EventChoice| it.unusable.is_none() && scope.quantities().contains(&it.quantity);
+        for index in self.choices.iter().positions(is_wanted) {
             let has_room = |pass: &&mut Vec<usize>| {
                 self.bank.fits(&self.selectors(&[pass, &[index][..]].concat())).is_ok()
             };
@@ -116,30 +153,34 @@ impl Counters {
                 None => passes.push(vec![index]),
             }
         }
-        self.passes = passes;
+        passes
     }
 
     /// Checks each event while the rest of its pass is counting too, as it will be when it
     /// measures: some virtual PMUs have fewer working counters than they admit to.
-    fn check(&mut self, run: &mut impl FnMut(KnownAnswer, &mut CountingWindow) -> u64) {
-        for pass in self.passes.clone() {
-            for (position, &index) in pass.iter().enumerate() {
-                let EventChoice { quantity, event: Some(event), .. } = self.choices[index] else {
-                    continue;
-                };
-                let selectors = self.selectors(&pass);
-                let checks =
-                    checks::expectations(quantity, &event).into_iter().map(|(kernel, allowed)| {
-                        let mut counts =
-                            self.bank.sample(&selectors, &mut |window| run(kernel, window));
-                        let counted = counts.swap_remove(position)?.value;
-                        Ok(CounterCheck { step: kernel.to_string(), counted, allowed })
-                    });
-                let checks: Result<Vec<_>, Cause> = checks.collect();
-                let choice = &mut self.choices[index];
-                choice.checks = checks.clone().unwrap_or_default();
-                choice.unusable = checks.and_then(|checks| checks::judge(&checks)).err();
-            }
+    fn check(
+        &mut self,
+        pass: &[usize],
+        sizes: SetSizes,
+        run: &mut impl FnMut(KnownAnswer, &mut CountingWindow) -> u64,
+    ) {
+        let mut by_kernel = BTreeMap::new();
+        for (position, &index) in pass.iter().enumerate() {
+            let EventChoice { quantity, event: Some(event), .. } = &self.choices[index] else {
+                continue;
+            };
+            let check = |(kernel, allowed)| {
+                let sample = |_| self.bank.sample(&self.selectors(pass), &mut |it| run(kernel, it));
+                let repeats: &[Vec<Sample>; CHECK_REPEATS] =
+                    by_kernel.entry(kernel).or_insert_with(|| std::array::from_fn(sample));
+                let counted = summarise(repeats.iter().map(|all| all[position].clone()))?.value;
+                Ok(CounterCheck { step: kernel.to_string(), counted, allowed })
+            };
+            let checks: Result<Vec<_>, Cause> =
+                checks::expectations(*quantity, event, sizes).into_iter().map(check).collect();
+            let choice = &mut self.choices[index];
+            choice.checks = checks.clone().unwrap_or_default();
+            choice.unusable = checks.and_then(|checks| checks::judge(&checks)).err();
         }
     }
 
@@ -150,41 +191,39 @@ impl Counters {
 
     /// What is missing, why, and the fix: a paragraph for each cause. `None` if nothing is.
     pub fn advice(&self) -> Option<String> {
-        let causes = self.choices.iter().filter_map(|choice| choice.unusable.as_ref());
-        let paragraphs = causes.unique_by(|cause| cause.to_string()).map(|cause| {
-            let lost = self.choices.iter().filter(|lost| lost.unusable.as_ref() == Some(cause));
-            let lost: Vec<Quantity> = lost.map(|choice| choice.quantity).collect();
-            let subject = if lost.len() == self.choices.len() {
-                "hardware counters".into()
-            } else {
-                lost.iter().join(", ")
-            };
-            let fix = cause.fix().map_or_default(|fix| format!("\nFix: {fix}."));
-            format!("No {subject}: {cause}.{fix}")
-        });
-        Some(paragraphs.format("\n").to_string()).filter(|advice| !advice.is_empty())
+        choice::advice(&self.choices)
     }
 
     /// Whether both L1 and last-level misses are counted, of any cause or on demand.
     pub fn counts_misses(&self) -> bool {
         let counts = |either: [Quantity; 2]| {
-            self.passes.concat().iter().any(|&index| either.contains(&self.choices[index].quantity))
+            self.all.concat().iter().any(|&index| either.contains(&self.choices[index].quantity))
         };
         counts([Quantity::L1Misses, Quantity::L1DemandMisses])
             && counts([Quantity::LlcMisses, Quantity::LlcDemandMisses])
     }
 
-    /// Counts every quantity. `work` prepares, counts inside the window and returns the operations
-    /// that it did there. It is called five times per pass, and so never if no event is usable.
-    pub fn measure(&mut self, work: &mut dyn FnMut(&mut CountingWindow) -> u64) -> Counts {
-        let unusable = |choice: &EventChoice| Some((choice.quantity, Err(choice.unusable()?)));
-        let mut counts: Counts = self.choices.iter().filter_map(unusable).collect();
-        for pass in &self.passes {
-            for (&index, count) in pass.iter().zip(self.bank.sample(&self.selectors(pass), work)) {
-                let count = count.map_err(|cause| cause.to_string());
-                counts.insert(self.choices[index].quantity, count);
-            }
+    /// Adds a sample of each quantity. `work` prepares, counts inside the window and returns the
+    /// operations that it did there. It is called for each pass, and so never if no event is usable.
+    pub fn sample(&self, samples: &mut CountSamples, work: &mut Work) {
+        for pass in if samples.scope == Scope::All { &self.all } else { &self.fills } {
+            let quantities = pass.iter().map(|&index| self.choices[index].quantity);
+            samples.taken.extend(quantities.zip(self.bank.sample(&self.selectors(pass), work)));
         }
-        counts
+    }
+
+    /// The median of the `samples` of each quantity. One that could be counted but has none lacks
+    /// them for the reason `unsampled`.
+    pub fn counts(&self, samples: CountSamples, unsampled: &str) -> Counts {
+        let mut taken = samples.taken.into_iter().into_group_map();
+        let count = |choice: &EventChoice| {
+            let count = match (choice.unusable(), taken.remove(&choice.quantity)) {
+                (None, Some(samples)) => summarise(samples).map_err(|cause| cause.to_string()),
+                (reason, _) => Err(reason.unwrap_or_else(|| unsampled.to_owned())),
+            };
+            (choice.quantity, count)
+        };
+        let wanted = samples.scope.quantities();
+        self.choices.iter().filter(|it| wanted.contains(&it.quantity)).map(count).collect()
     }
 }

@@ -6,11 +6,12 @@ use super::cpu::{CpuId, Identity};
 use super::system::System;
 use super::topology;
 
-/// The identity of a core that has no CPUID instruction to ask. Its own register outranks the file.
-pub fn identity_from_files(system: &System, cpu: usize) -> Identity {
+/// An Arm core's own register outranks what CPUID has `stated`, since a translator that runs x86 code
+/// there makes that up. Both outrank the file.
+pub fn best_identity(system: &System, cpu: usize, stated: Option<Identity>) -> Identity {
     match topology::midr(system, cpu) {
         Some(midr) => Identity { id: Some(CpuId::arm(midr)), ..Identity::default() },
-        None => identity(system, cpu),
+        None => stated.unwrap_or_else(|| identity(system, cpu)),
     }
 }
 

@@ -63,7 +63,7 @@ pub fn describe(label: Option<String>) -> Description {
     let inherited = RealCores.inherited().unwrap_or_default();
     let core = cores::default_core(&system, &RealCores, &inherited).unwrap_or(0);
     let stated = RealCores.visit(core).ok().flatten();
-    let identity = stated.unwrap_or_else(|| cpuinfo::identity_from_files(&system, core));
+    let identity = cpuinfo::best_identity(&system, core, stated);
     Description::of(&system, core, &identity, label)
 }
 

@@ -81,7 +81,7 @@ impl Host {
         let core = core.or_else(|| cores::default_core(&system, cores, &inherited));
         let core = core.ok_or(MachineError::NoCores)?;
         let identity = match cores.visit(core) {
-            Ok(stated) => stated.unwrap_or_else(|| cpuinfo::identity_from_files(&system, core)),
+            Ok(stated) => cpuinfo::best_identity(&system, core, stated),
             Err(cause) => {
                 return Err(match cores.grantable() {
                     Ok(allowed) if !allowed.contains(&core) => {
@@ -158,7 +158,8 @@ impl Host {
         self.description.cpu_id
     }
 
-    pub(crate) fn pmu(&self) -> Option<Pmu> {
+    /// The core's PMU, if the kernel has one.
+    pub fn pmu(&self) -> Option<Pmu> {
         Pmu::of(&self.system, self.core)
     }
 }

@@ -29,7 +29,7 @@ pub use host::{Host, MachineError};
 pub use memory::{Budget, Limit, available_memory};
 pub use pages::HugePageMode;
 pub use pin::share_out;
-pub(crate) use pmu::Pmu;
+pub use pmu::Pmu;
 pub use smaps::huge_page_share;
 pub use topology::{Cache, Caches, POSSIBLE_LLC};
 pub use warning::Warning;

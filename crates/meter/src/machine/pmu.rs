@@ -15,7 +15,7 @@ pub struct Pmu {
 
 impl Pmu {
     /// The PMU of `cpu`, if the kernel has one.
-    pub fn of(system: &System, cpu: usize) -> Option<Self> {
+    pub(super) fn of(system: &System, cpu: usize) -> Option<Self> {
         // Core PMUs list their CPUs in `cpus`, and the others in `cpumask`.
         let serves = |name: &String| {
             system

@@ -8,7 +8,7 @@ use crate::built::LOAD_GAP;
 use crate::compiled;
 use crate::intervals::{quotient, quotient_apart, stretched};
 use crate::readings::{
-    CONTROLLED, follows_the_cache, had_shared_core, is_clocked, sharing_gap, trusted, within_run,
+    CONTROLLED, follows_the_cache, had_shared_core, is_a_time, sharing_gap, trusted, within_run,
 };
 use crate::reference::without_shift;
 use crate::results::Results;
@@ -206,7 +206,7 @@ impl Pair<'_, '_> {
             "the tables' shares of huge pages differ"
         } else if self.flags().contains(&Flag::Compiled) && follows_the_instructions(metric) {
             "the loops were compiled differently"
-        } else if is_clocked(metric) && !is_same_cpu(records) {
+        } else if follows_the_cpu(metric) && !is_same_cpu(records) {
             "the machine changed, to another CPU"
         } else if shift > LARGEST_SHIFT.ln() {
             "the machine changed by over a third, as the reference loop shows"
@@ -214,7 +214,7 @@ impl Pair<'_, '_> {
             "the reference loop changed, and either the machine or the compiler may be the cause"
         } else if is_unclear && CONTROLLED.contains(&metric) && had_shared_core(old) {
             "it rose, but other work shared the core in both runs, which need a longer --wait"
-        } else if follows_the_cache(metric) && is_clocked(metric) && sharing_gap(old, new) > 0.5 {
+        } else if follows_the_cache(metric) && is_a_time(metric) && sharing_gap(old, new) > 0.5 {
             "the machine changed: other work shared the core more in one run"
         } else if follows_the_cache(metric) && !machine_changes(records).is_empty() {
             "the machine changed, as the two calibrations show"
@@ -228,7 +228,8 @@ impl Pair<'_, '_> {
     pub(super) fn unlike_meters(&self, metric: Metric) -> Option<String> {
         let meter = |(run, case): (&Results, &Case)| {
             let source = case.metrics.get(&metric)?.source?;
-            let counter = run.record.counters.iter().find(|counter| counter.metric == metric);
+            let counter =
+                run.record.counters.iter().find(|it| Some(it.metric) == metric.counted_as());
             Some(counter.and_then(|counter| counter.event.clone()).unwrap_or(source.to_string()))
         };
         let (old, new) = (meter(self.old)?, meter(self.new)?);
@@ -261,6 +262,10 @@ impl Pair<'_, '_> {
 
 /// Whether `metric` depends on which instructions ran, and not only on the memory that they touched.
 fn follows_the_instructions(metric: Metric) -> bool {
-    is_clocked(metric)
-        || matches!(metric, Metric::Instructions | Metric::Cycles | Metric::BranchMisses)
+    is_a_time(metric) || matches!(metric, Metric::Instructions | Metric::BranchMisses)
+}
+
+/// Whether equal code gives another value on another CPU. Vendors give unlike events one name.
+fn follows_the_cpu(metric: Metric) -> bool {
+    is_a_time(metric) || metric.counted_as().is_some_and(|metric| metric != Metric::Instructions)
 }

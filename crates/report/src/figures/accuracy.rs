@@ -5,7 +5,6 @@ use itertools::Itertools;
 
 use super::marks::layout_key;
 use super::notes;
-use crate::currency::Currency;
 use crate::names;
 use crate::plot::{Body, Dimension, Figure, Key, Panel, Pen, Series, Spacing};
 use crate::readings::trusted;
@@ -13,23 +12,41 @@ use crate::results::Results;
 
 const CAPTION: &str = "One point a case. On the diagonal, the prediction is right.";
 
+fn miss_panel(results: &Results, (title, lines, misses): (&str, Metric, Metric)) -> Panel {
+    let [x, y] = [lines, misses].map(|metric| {
+        Dimension::new(format!("{} an operation", names::words(metric)), Spacing::FromZero)
+    });
+    scatter(results, title, (lines, x), (misses, y))
+}
+
+pub(super) fn counted(results: &Results) -> Figure {
+    let panels = [
+        ("L1, cold", Metric::LinesTouched, Metric::L1MissesCold),
+        ("LLC, cold", Metric::LinesTouched, Metric::LlcMissesCold),
+        ("L1, steady", Metric::L1MissesSampled, Metric::L1Misses),
+        ("LLC, steady", Metric::LlcMissesSampled, Metric::LlcMisses),
+    ];
+    Figure {
+        name: "counted-misses".to_owned(),
+        title: "Misses of any cause, as counted".to_owned(),
+        caption: "One point a case. Its height above the diagonal is what prefetchers and speculation added."
+            .to_owned(),
+        panels: panels.map(|panel| miss_panel(results, panel)).into(),
+        notes: notes::anywhere(&results.tables, &[Metric::L1MissesCold, Metric::LlcMissesCold]),
+    }
+}
+
+/// Against the sampled misses, which like the predicted ones cover the touched lines alone.
 pub(super) fn misses(results: &Results) -> Figure {
     let levels = [
-        ("L1 misses", Metric::L1MissesPredicted, Currency::L1Misses),
-        ("LLC misses", Metric::LlcMissesPredicted, Currency::LlcMisses),
+        ("L1 misses", Metric::L1MissesPredicted, Metric::L1MissesSampled),
+        ("LLC misses", Metric::LlcMissesPredicted, Metric::LlcMissesSampled),
     ];
-    let panel = |(title, predicted, currency): (&str, Metric, Currency)| {
-        let measured = currency.best(&results.tables);
-        let [x, y] = [predicted, measured].map(|metric| {
-            Dimension::new(format!("{} an operation", names::words(metric)), Spacing::FromZero)
-        });
-        (measured != predicted).then(|| scatter(results, title, (predicted, x), (measured, y)))
-    };
     Figure {
         name: "predicted-misses".to_owned(),
         title: "Misses, predicted against measured".to_owned(),
         caption: CAPTION.to_owned(),
-        panels: levels.into_iter().filter_map(panel).collect(),
+        panels: levels.map(|panel| miss_panel(results, panel)).into(),
         notes: notes::anywhere(&results.tables, &[Metric::LlcMissesPredicted]),
     }
 }

@@ -21,7 +21,11 @@ pub(crate) fn figures(results: &Results) -> Vec<Figure> {
     figures.extend(bars::fetched(results));
     figures.extend(sweeps::kicks(results));
     figures.extend(Baseline::all(results).filter_map(|baseline| bars::against(&baseline)));
-    figures.extend([accuracy::misses(results), accuracy::times(results)]);
+    figures.extend([
+        accuracy::counted(results),
+        accuracy::misses(results),
+        accuracy::times(results),
+    ]);
     figures.extend(latency::curve(results));
     for figure in &mut figures {
         figure.panels.retain(|panel| !panel.is_empty());

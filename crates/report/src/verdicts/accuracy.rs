@@ -10,13 +10,15 @@ use super::section::{Finding, Judgement, Section, Verdict};
 use crate::currency::Currency;
 use crate::intervals::inverse;
 use crate::names::words;
-use crate::readings::{SELDOM, had_shared_core, trusted};
+use crate::readings::{SELDOM, follows_the_cache, had_shared_core, trusted};
 use crate::results::Results;
 use crate::text::{percent, share};
 
 const MISS_ERROR: f64 = 0.10;
 /// An error of this many misses is allowed however few there are.
 const MISS_FLOOR: f64 = 0.05;
+/// Where other cores evict lines, a rerun may find this many times the error in LLC misses.
+const CONTESTED: f64 = 2.0;
 pub(crate) const TIME_ERROR: f64 = 0.15;
 const COLD_TIME_ERROR: f64 = 0.10;
 const TWIN_ERROR: f64 = 0.03;
@@ -27,15 +29,43 @@ pub(crate) const TIME_CHECKS: [(Metric, Metric, f64); 2] = [
     (Metric::NsPredicted, Metric::Ns, TIME_ERROR),
 ];
 
-/// A name, the metric under test, and the one taken as true.
-const MISS_CHECKS: [(&str, Metric, Metric); 6] = [
-    ("L1 misses, predicted against sampled", Metric::L1MissesPredicted, Metric::L1MissesSampled),
-    ("L1 misses, predicted against counted", Metric::L1MissesPredicted, Metric::L1Misses),
-    ("L1 misses, sampled against counted", Metric::L1MissesSampled, Metric::L1Misses),
-    ("LLC misses, predicted against sampled", Metric::LlcMissesPredicted, Metric::LlcMissesSampled),
-    ("LLC misses, predicted against counted", Metric::LlcMissesPredicted, Metric::LlcMisses),
-    ("LLC misses, sampled against counted", Metric::LlcMissesSampled, Metric::LlcMisses),
+/// The misses of one level of cache.
+struct Level {
+    name: &'static str,
+    predicted: Metric,
+    sampled: Metric,
+    demand: Metric,
+    any_cause: Metric,
+}
+
+const LEVELS: [Level; 2] = [
+    Level {
+        name: "L1",
+        predicted: Metric::L1MissesPredicted,
+        sampled: Metric::L1MissesSampled,
+        demand: Metric::L1DemandMisses,
+        any_cause: Metric::L1Misses,
+    },
+    Level {
+        name: "LLC",
+        predicted: Metric::LlcMissesPredicted,
+        sampled: Metric::LlcMissesSampled,
+        demand: Metric::LlcDemandMisses,
+        any_cause: Metric::LlcMisses,
+    },
 ];
+
+impl Level {
+    /// How far `tested` lies outside the counts. Sampled and predicted misses cover the touched lines.
+    /// Demand misses lack those that were prefetched, and misses of any cause add untouched ones.
+    fn outside_counts(&self, case: &Case, tested: Metric) -> Option<f64> {
+        let value = |metric| Some(trusted(case, metric)?.value);
+        let (tested, least, most) = (value(tested)?, value(self.demand), value(self.any_cause));
+        let gaps =
+            least.map(|least| least - tested).into_iter().chain(most.map(|most| tested - most));
+        Some(gaps.reduce(f64::max)?.max(0.0) / tested.max(MISS_FLOOR / MISS_ERROR))
+    }
+}
 
 pub(super) fn section(results: &Results) -> Section {
     let caption = format!(
@@ -57,11 +87,34 @@ pub(super) fn section(results: &Results) -> Section {
             [finding, Finding::remark(cases.to_string()), Finding::remark(beside)],
         )
     };
-    for (subject, tested, truth) in MISS_CHECKS {
-        let error = median_error(&results.tables, tested, truth, MISS_FLOOR / MISS_ERROR);
-        section
-            .verdicts
-            .extend(error.map(|error| verdict(subject, error, MISS_ERROR, String::new())));
+    for level @ Level { name, predicted, sampled, .. } in &LEVELS {
+        let outside =
+            |&tested| median_of(&results.tables, |case| level.outside_counts(case, tested));
+        let errors = [
+            ("sampled against counted", outside(sampled)),
+            ("predicted against counted", outside(predicted)),
+            (
+                "predicted against sampled",
+                median_error(&results.tables, *predicted, *sampled, MISS_FLOOR / MISS_ERROR),
+            ),
+        ];
+        let doubt =
+            if follows_the_cache(*sampled) && results.is_llc_contested() { CONTESTED } else { 1.0 };
+        section.verdicts.extend(errors.into_iter().filter_map(|(check, error)| {
+            let (error, cases) = error?;
+            let error = Estimate { low: error.low / doubt, high: error.high * doubt, ..error };
+            Some(verdict(
+                &format!("{name} misses, {check}"),
+                (error, cases),
+                MISS_ERROR,
+                String::new(),
+            ))
+        }));
+    }
+    if section.verdicts.iter().any(|verdict| verdict.subject.ends_with("counted")) {
+        let note = "Against counted misses, the error is the distance from the range between demand \
+                    misses and those of any cause.";
+        section.notes.push(note.to_owned());
     }
     let modes = [Mode::Independent, Mode::Dependent, Mode::Batched];
     for ((predicted, truth, limit), mode) in iproduct!(TIME_CHECKS, modes) {
@@ -127,10 +180,17 @@ fn median_error(
     truth: Metric,
     floor: f64,
 ) -> Option<(Estimate, usize)> {
-    let error = |case: &&Case| {
+    median_of(cases, |case| {
         let (tested, truth) = (trusted(case, tested)?.value, trusted(case, truth)?.value);
         Some((tested - truth).abs() / truth.max(floor))
-    };
-    let errors = cases.iter().filter_map(error).collect_vec();
-    Some((stats::median(errors.iter().copied())?, errors.len()))
+    })
+}
+
+/// The median of `value` over the cases that have one, and their number.
+pub(super) fn median_of(
+    cases: &[&Case],
+    value: impl Fn(&Case) -> Option<f64>,
+) -> Option<(Estimate, usize)> {
+    let values = cases.iter().filter_map(|case| value(case)).collect_vec();
+    Some((stats::median(values.iter().copied())?, values.len()))
 }

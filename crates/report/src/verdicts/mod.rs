@@ -3,6 +3,7 @@
 pub(super) mod accuracy;
 mod churn;
 mod claims;
+mod cold;
 mod designs;
 mod judge;
 mod section;
@@ -32,14 +33,15 @@ pub fn text(record: &Record) -> String {
 
 /// Every verdict that the record supports, by topic.
 pub(crate) fn sections(results: &Results) -> Vec<Section> {
-    let mut sections = vec![
-        claims::section(results),
+    let mut sections = vec![claims::section(results)];
+    sections.extend(cold::section(results));
+    sections.extend([
         designs::section(results),
         winners::section(results, Metric::NsCold),
         winners::section(results, Metric::Ns),
         churn::cheapest(results),
         churn::claims(results),
-    ];
+    ]);
     sections.extend(Baseline::all(results).map(|baseline| targets::section(&baseline)));
     sections.push(accuracy::section(results));
     sections

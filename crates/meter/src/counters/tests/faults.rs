@@ -3,8 +3,7 @@
 use cacheline_base::stats::Estimate;
 
 use super::super::kernels::KnownAnswer;
-use super::super::passes::REPEATS;
-use super::super::{Counts, Quantity, Selector};
+use super::super::{CountSamples, Counts, Quantity, Scope, Selector};
 use super::event;
 use super::scripted::*;
 use crate::machine::fixture::Fixture;
@@ -22,23 +21,26 @@ fn counted(counts: &Counts, quantity: Quantity) -> Estimate {
 }
 
 #[test]
-fn a_sound_pmu_counts_everything_in_two_passes_with_intervals() {
+fn a_sound_pmu_counts_everything_in_three_passes_with_intervals() {
     let pmu = ScriptedPmu::new(|_| Opening::Works);
-    let mut counters = pmu.counters(&ice_lake(), sound);
+    let counters = pmu.counters(&ice_lake(), sound);
     assert_eq!(counters.advice(), None);
     assert!(counters.counts_misses());
     let fills = event(&counters, Quantity::L1Misses);
-    assert_eq!(fills.event.unwrap().name, "L1D.REPLACEMENT");
-    assert_eq!(fills.selectors, [Selector { kind: 4, config: L1_FILLS }]);
-    assert_eq!(Vec::from_iter(fills.checks.iter().map(|check| check.counted)), [1.0, 1.0, 0.0]);
+    assert_eq!(fills.event.as_ref().unwrap().name, "L1D.REPLACEMENT");
+    assert_eq!(fills.selectors(), [Selector { kind: 4, config: L1_FILLS }]);
+    assert_eq!(
+        Vec::from_iter(fills.checks.iter().map(|check| check.counted)),
+        [1.0, 1.0, 0.75, 0.0]
+    );
 
     let mut calls = 0;
-    let counts = counters.measure(&mut |window| {
+    let counts = measure(&counters, &mut |window| {
         calls += 1;
         pmu.work(window, |config| if config == L1_FILLS { calls as f64 } else { config as f64 })
     });
-    assert_eq!((calls, values(&counts)), (2 * REPEATS, 8));
-    assert_eq!(counted(&counts, Quantity::L1Misses), Estimate { low: 1.0, value: 3.0, high: 5.0 });
+    assert_eq!((calls, values(&counts)), (3 * REPEATS, 9));
+    assert_eq!(counted(&counts, Quantity::L1Misses), Estimate { low: 1.0, value: 7.0, high: 13.0 });
     assert_eq!(counted(&counts, Quantity::DtlbWalks).value, WALKS as f64);
     assert_eq!(counted(&counts, Quantity::Cycles).value, 0.0, "a true zero is a value");
 }
@@ -69,7 +71,7 @@ fn each_errno_has_its_cause_and_one_fix() {
         (ice_lake(), libc::EIO, "perf events failed", "os error 5"),
     ] {
         let pmu = ScriptedPmu::new(move |_| Opening::Fails(errno));
-        let mut counters = pmu.counters(&machine, |_, _| panic!("there is nothing to check"));
+        let counters = pmu.counters(&machine, |_, _| panic!("there is nothing to check"));
         let advice = counters.advice().unwrap();
         assert!(advice.starts_with("No hardware counters: "), "{advice}");
         assert_eq!(
@@ -80,8 +82,8 @@ fn each_errno_has_its_cause_and_one_fix() {
         assert!(!counters.counts_misses());
         assert!(counters.events().iter().all(|event| event.unusable.is_some()));
 
-        let counts = counters.measure(&mut |_| panic!("there is nothing to count"));
-        assert_eq!(counts.len(), 8);
+        let counts = measure(&counters, &mut |_| panic!("there is nothing to count"));
+        assert_eq!(counts.len(), 9);
         counts.values().for_each(|count| assert_missing(count, cause));
     }
 }
@@ -89,23 +91,27 @@ fn each_errno_has_its_cause_and_one_fix() {
 #[test]
 fn an_event_that_opens_but_is_filtered_to_zero_is_dead() {
     let pmu = ScriptedPmu::new(|_| Opening::Works);
-    let mut counters = pmu.counters(&ice_lake(), |config, kernel| match config {
+    let counters = pmu.counters(&ice_lake(), |config, kernel| match config {
         LLC_ANY | LLC_DEMAND => 0.0,
         _ => sound(config, kernel),
     });
     assert!(!counters.counts_misses());
     let advice = counters.advice().unwrap();
     assert!(advice.starts_with("No llc_misses, llc_demand_misses: the event opens"), "{advice}");
-    let counts = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
+    let counts = measure(&counters, &mut |window| pmu.work(window, |_| 1.0));
     assert_missing(&counts[&Quantity::LlcMisses], "counts nothing");
-    assert_eq!(values(&counts), 6);
+    assert_eq!(values(&counts), 7);
 }
 
 #[test]
 fn an_event_that_counts_something_else_is_refused() {
     type Rate = fn(KnownAnswer) -> f64;
-    let impostors: [(u64, Quantity, Rate, &str); 5] = [
-        (LLC_ANY, Quantity::LlcMisses, |kernel| sound(L1_FILLS, kernel), "cached outside L1"),
+    let impostors: [(u64, Quantity, Rate, &str); 9] = [
+        (LLC_ANY, Quantity::LlcMisses, |kernel| sound(L1_FILLS, kernel), "fits L2"),
+        (L1_FILLS, Quantity::L1Misses, |kernel| sound(L2_FILLS, kernel), "fits L2"),
+        (L1_DEMAND, Quantity::L1DemandMisses, |kernel| sound(LLC_DEMAND, kernel), "fits L2"),
+        (L2_FILLS, Quantity::L2Misses, |kernel| sound(LLC_ANY, kernel), "larger than L2"),
+        (CYCLES, Quantity::Cycles, |kernel| sound(INSTRUCTIONS, kernel), "flushed line"),
         (LLC_ANY, Quantity::LlcMisses, |kernel| 7.0 * sound(LLC_DEMAND, kernel), "7.00 for each"),
         (L1_FILLS, Quantity::L1Misses, |kernel| sound(L1_DEMAND, kernel), "prefetch"),
         (L1_DEMAND, Quantity::L1DemandMisses, |_| 1.0, "line in L1"),
@@ -113,12 +119,12 @@ fn an_event_that_counts_something_else_is_refused() {
     ];
     for (impostor, quantity, rate, cause) in impostors {
         let pmu = ScriptedPmu::new(|_| Opening::Works);
-        let mut counters = pmu.counters(&ice_lake(), |config, kernel| {
+        let counters = pmu.counters(&ice_lake(), |config, kernel| {
             if config == impostor { rate(kernel) } else { sound(config, kernel) }
         });
-        let counts = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
+        let counts = measure(&counters, &mut |window| pmu.work(window, |_| 1.0));
         assert_missing(&counts[&quantity], cause);
-        assert_eq!(values(&counts), 7);
+        assert_eq!(values(&counts), 8);
     }
 }
 
@@ -131,9 +137,11 @@ fn a_generic_event_gets_only_the_name_that_its_counts_fit() {
     ] {
         let pmu = ScriptedPmu::new(|_| Opening::Works);
         let counters = pmu.counters(&unknown, |_, kernel| sound(behaves_as, kernel));
-        assert_eq!(event(&counters, name).event.unwrap().name, "L1-dcache-load-misses");
+        assert_eq!(event(&counters, name).event.as_ref().unwrap().name, "L1-dcache-load-misses");
         assert_eq!(event(&counters, name).unusable, None);
-        assert!(event(&counters, other).unusable().unwrap().contains("prefetch"));
+        let excused = event(&counters, other);
+        assert!(excused.unusable().unwrap().ends_with(&format!("proved to count {name}")));
+        assert!(!excused.is_rejected());
     }
 }
 
@@ -147,11 +155,11 @@ fn a_counter_that_missed_part_of_its_window_gives_no_value() {
         // Whichever event is starved, the others are unharmed.
         for (starved, quantity) in [(L1_FILLS, Quantity::L1Misses), (CYCLES, Quantity::Cycles)] {
             let pmu = ScriptedPmu::new(|_| Opening::Works);
-            let mut counters = pmu.counters(&ice_lake(), sound);
+            let counters = pmu.counters(&ice_lake(), sound);
             pmu.set_policy(move |config| if config == starved { opening } else { Opening::Works });
-            let counts = counters.measure(&mut |window| pmu.work(window, |_| 1.0));
+            let counts = measure(&counters, &mut |window| pmu.work(window, |_| 1.0));
             assert_missing(&counts[&quantity], cause);
-            assert_eq!(values(&counts), 7);
+            assert_eq!(values(&counts), 8);
         }
     }
 }
@@ -159,10 +167,10 @@ fn a_counter_that_missed_part_of_its_window_gives_no_value() {
 #[test]
 fn one_lost_repeat_is_left_out_and_not_counted_as_zero() {
     let pmu = ScriptedPmu::new(|_| Opening::Works);
-    let mut counters = pmu.counters(&ice_lake(), sound);
+    let counters = pmu.counters(&ice_lake(), sound);
     let mut first = Some(Opening::LosesItsSlot);
     pmu.set_policy(move |_| first.take().unwrap_or(Opening::Works));
-    let counts = counters.measure(&mut |window| pmu.work(window, |_| 2.0));
+    let counts = measure(&counters, &mut |window| pmu.work(window, |_| 2.0));
     assert_eq!(counted(&counts, Quantity::L1Misses).low, 2.0);
 }
 
@@ -176,8 +184,51 @@ fn running_longer_than_enabled_is_tolerated() {
 fn the_parts_of_a_summed_event_are_added() {
     let zen3 = Fixture::usual().x86("AuthenticAMD", 0x19, 1).pmu("cpu", 4, None);
     let pmu = ScriptedPmu::new(|_| Opening::Works);
-    let mut counters = pmu.counters(&zen3, |_, kernel| sound(LLC_ANY, kernel));
+    let counters = pmu.counters(&zen3, |_, kernel| sound(LLC_ANY, kernel) / 2.0);
     let rate = |config| if config == 0x1f72 { 0.75 } else { 2.25 };
-    let counts = counters.measure(&mut |window| pmu.work(window, rate));
+    let counts = measure(&counters, &mut |window| pmu.work(window, rate));
     assert_eq!(counted(&counts, Quantity::LlcMisses).value, 3.0);
+}
+
+#[test]
+fn a_given_event_replaces_the_listed_one_if_it_passes_the_checks() {
+    let outcome = |code| {
+        let pmu = ScriptedPmu::new(|_| Opening::Works);
+        let given = [(Quantity::LlcMisses, vec![code])].into();
+        event(&pmu.counters_given(&ice_lake(), &given, sound), Quantity::LlcMisses).clone()
+    };
+    let right = outcome(LLC_ANY);
+    assert_eq!(
+        (right.selectors(), right.unusable()),
+        (&[Selector { kind: 4, config: 3 }][..], None)
+    );
+    for (code, cause) in
+        [(L2_FILLS, "larger than L2"), (L1_DEMAND, "prefetch"), (0xdead, "nothing")]
+    {
+        let wrong = outcome(code);
+        assert!(wrong.is_rejected() && wrong.unusable().unwrap().contains(cause), "{wrong:?}");
+    }
+}
+
+#[test]
+fn a_driver_that_insists_on_leaving_out_guests_is_obeyed() {
+    let pmu = ScriptedPmu::new(|_| Opening::MustExcludeGuests);
+    assert_eq!(pmu.counters(&ice_lake(), sound).advice(), None);
+}
+
+#[test]
+fn fills_take_one_pass_and_have_a_reason_until_they_are_sampled() {
+    let pmu = ScriptedPmu::new(|_| Opening::Works);
+    let counters = pmu.counters(&ice_lake(), sound);
+    assert_missing(
+        &counters.counts(CountSamples::of(Scope::Fills), "too small")[&Quantity::L1Misses],
+        "too small",
+    );
+    let (mut samples, mut calls) = (CountSamples::of(Scope::Fills), 0);
+    counters.sample(&mut samples, &mut |window| {
+        calls += 1;
+        pmu.work(window, |_| 2.0)
+    });
+    let counts = counters.counts(samples, "");
+    assert_eq!((calls, counts.len(), counted(&counts, Quantity::LlcMisses).value), (1, 2, 2.0));
 }

@@ -10,10 +10,10 @@ use perf_event::hooks::{self, Hooks, RealHooks};
 use perf_event_open_sys::bindings::{self, perf_event_attr};
 
 use super::super::cause::{Access, Cause};
+use super::super::counter::Counter;
 use super::super::passes::Bank;
-use super::super::window::Counter;
-use super::super::{Counters, CountingWindow, Quantity, Selector};
-use super::{event, host};
+use super::super::{Counters, CountingWindow, GivenEvents, Quantity, Selector};
+use super::{event, host, scripted};
 use crate::machine::{Host, pin};
 
 const PAGE_FAULTS: Selector = Selector {
@@ -64,7 +64,7 @@ fn touch_fresh_pages(window: &mut CountingWindow, pages: usize) {
     let _ = memory.advise(memmap2::Advice::NoHugePage);
     let (uncounted, counted) = memory.split_at_mut(pages * page);
     black_box(uncounted).fill(1);
-    window.count(|| black_box(counted).fill(1));
+    window.count(&mut || black_box(&mut *counted).fill(1));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn page_faults_are_counted_exactly_and_only_inside_the_windows() {
                 touch_fresh_pages(window, 56);
                 128
             });
-            assert_eq!(counts[0].as_ref().unwrap().value, 2.0);
+            assert_eq!(counts, [Ok(2.0)]);
         },
     );
 }
@@ -103,12 +103,12 @@ fn the_real_kernels_expose_an_event_that_counts_something_else() {
     with_events(
         |event| (event.type_, event.config) = (PAGE_FAULTS.kind, PAGE_FAULTS.config),
         |host, _| {
-            let counters = Counters::open(host);
+            let counters = Counters::open(host, &GivenEvents::new());
             assert!(counters.events().iter().all(|event| event.unusable.is_some()));
             let cycles = event(&counters, Quantity::Cycles);
             assert_eq!(
                 (cycles.checks.len(), cycles.unusable()),
-                (1, Some(Cause::Dead.to_string()))
+                (2, Some(Cause::Dead.to_string()))
             );
         },
     );
@@ -136,22 +136,22 @@ mod watchpoints {
     fn events_are_split_over_as_many_passes_as_the_free_watchpoints_need() {
         with_events(watch_writes, |host, _| {
             let mut write = |window: &mut CountingWindow| {
-                window.count(|| {
-                    (0..6).for_each(|value| WATCHED.store(black_box(value), Ordering::SeqCst))
-                });
+                let store = |value| WATCHED.store(black_box(value), Ordering::SeqCst);
+                window.count(&mut || (0..10).for_each(store));
+                window.discount(&mut || (0..4).for_each(store));
                 2
             };
             // Another profiler holds three of the four.
             let _taken = [(); 3].map(|()| Counter::open(PAGE_FAULTS, host.core()).unwrap());
             let (machine, core) =
                 (Fixture::bare(host.core() + 1).x86("GenuineIntel", 6, 0x6a), host.core());
-            let mut counters =
-                Counters::unchecked(&machine.detect(Some(core), Some(host.llc())).unwrap());
-            assert_eq!(counters.passes.len(), 8);
-            let counts = counters.measure(&mut write);
+            let host = machine.detect(Some(core), Some(host.llc())).unwrap();
+            let counters = Counters::unchecked(&host, &GivenEvents::new());
+            assert_eq!(counters.all.len(), 9);
+            let counts = scripted::measure(&counters, &mut write);
             assert_eq!(
                 Vec::from_iter(counts.values().map(|count| Some(count.as_ref().ok()?.value))),
-                [Some(3.0); 8]
+                [Some(3.0); 9]
             );
         });
     }

@@ -70,6 +70,8 @@ fn a_cores_own_word_outranks_cpuinfo() {
     let arm = Fixture::usual().arm(0x41, |_| 0xd05);
     let arm = arm.cpu_file(1..2, "regs/identification/midr_el1", "0x00000000413fd0c1");
     assert_eq!(arm.host(1).description().cpu, "Arm Neoverse N1");
+    let translated = arm.cpuid(|_| Some(alder_lake(0x40, 0)));
+    assert_eq!(translated.host(1).description().cpu, "Arm Neoverse N1");
 }
 
 #[test]

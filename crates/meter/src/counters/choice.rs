@@ -1,0 +1,69 @@
+//! The event behind one quantity, and what to tell the user of those that cannot be used.
+
+use itertools::Itertools;
+
+use super::cause::{Cause, CounterCheck};
+use super::events::{Event, Quantity, Selector};
+
+/// The event chosen for one quantity, and how far it got.
+#[derive(Clone, Debug)]
+pub struct EventChoice {
+    /// What the event stands for.
+    pub quantity: Quantity,
+    /// `None` if this CPU has no suitable event.
+    pub event: Option<Event>,
+    /// What it counted on kernels whose answers are known.
+    pub checks: Vec<CounterCheck>,
+    pub(super) unusable: Option<Cause>,
+}
+
+impl EventChoice {
+    /// Why the event is not used, if it is not.
+    pub fn unusable(&self) -> Option<String> {
+        self.unusable.as_ref().map(Cause::to_string)
+    }
+
+    /// Whether the event counted something, but not what it should have.
+    pub fn is_rejected(&self) -> bool {
+        matches!(self.unusable, Some(Cause::FailedCheck(_) | Cause::Dead))
+    }
+
+    /// What the kernel is asked for.
+    pub fn selectors(&self) -> &[Selector] {
+        self.event.as_ref().map_or(&[], |event| &event.selectors)
+    }
+}
+
+/// One event is tried for two quantities where it is unknown whether it counts prefetches. That it fails
+/// for one of them is no fault.
+pub fn excuse_second_tries(choices: &mut [EventChoice]) {
+    use Quantity::*;
+    for pair in [[L1Misses, L1DemandMisses], [LlcMisses, LlcDemandMisses]] {
+        let tries = choices.iter_mut().filter(|choice| pair.contains(&choice.quantity));
+        if let Some((passed, failed)) =
+            tries.sorted_by_key(|it| it.unusable.is_some()).collect_tuple()
+            && passed.unusable.is_none()
+            && failed.is_rejected()
+            && passed.selectors() == failed.selectors()
+        {
+            failed.unusable = Some(Cause::CountsOther(passed.quantity));
+        }
+    }
+}
+
+/// What is missing, why, and the fix: a paragraph for each cause. `None` if nothing is.
+pub fn advice(choices: &[EventChoice]) -> Option<String> {
+    let causes = choices.iter().filter_map(|choice| choice.unusable.as_ref());
+    let paragraphs = causes.unique_by(|cause| cause.to_string()).map(|cause| {
+        let lost = choices.iter().filter(|lost| lost.unusable.as_ref() == Some(cause));
+        let lost: Vec<Quantity> = lost.map(|choice| choice.quantity).collect();
+        let subject = if lost.len() == choices.len() {
+            "hardware counters".into()
+        } else {
+            lost.iter().join(", ")
+        };
+        let fix = cause.fix().map_or_default(|fix| format!("\nFix: {fix}."));
+        format!("No {subject}: {cause}.{fix}")
+    });
+    Some(paragraphs.format("\n").to_string()).filter(|advice| !advice.is_empty())
+}
