@@ -1,5 +1,5 @@
 use cacheline_base::terms::Mode;
-use cacheline_record::{Case, Metric, Params, Record};
+use cacheline_record::{Case, Metric, Params, Record, SharedCache};
 use cacheline_report::verdicts::text;
 
 use crate::assert_says;
@@ -114,4 +114,27 @@ fn what_was_not_measured_is_said() {
     assert_says(&text(&record([])), "No verdicts");
     assert_says(&text(&widths(30.0)), "Not measured: other designs");
     assert_says(&text(&widths(30.0)), "tags gain most on absent keys;");
+}
+
+#[test]
+fn an_error_in_llc_misses_needs_twice_the_margin_where_other_cores_evict_lines() {
+    for (predicted, alone, contested) in [
+        (1.04, "holds", "holds"),
+        (1.07, "holds", "undecided"),
+        (1.15, "fails", "undecided"),
+        (1.3, "fails", "fails"),
+    ] {
+        for (idle_stay_ms, outcome) in [(None, alone), (Some(10.0), contested)] {
+            let mut calibration = calibration(1.0);
+            let llc = SharedCache { idle_stay_ms, ..SharedCache::default() };
+            calibration.drift.iter_mut().for_each(|point| point.llc = Some(llc));
+            let lookup =
+                with(case(base("tagged"), 2.0, 30.0), Metric::LlcMissesPredicted, predicted);
+            let record = Record { calibration: Some(calibration), ..record([lookup]) };
+            assert_says(
+                &text(&record),
+                &format!("LLC misses, predicted against sampled {outcome}"),
+            );
+        }
+    }
 }

@@ -97,7 +97,8 @@ pub(crate) fn events(record: &Record) -> Sheet {
          which prefetches, has few. Misses of any cause add prefetches and speculation. The probe's \
          sampled misses cover the touched lines, and belong between the two.",
         "In a cold table every touched line misses. What is added to those is the work of the \
-         prefetchers and of speculation.",
+         prefetchers and of speculation. In L1, a batch also adds its queues, and lines that \
+         it fetches twice.",
     ];
     let row = |it: &CounterEvent| {
         Some(vec![it.metric.to_string(), it.event.clone()?, it.counts.clone()?])

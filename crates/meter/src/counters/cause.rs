@@ -146,7 +146,8 @@ impl Cause {
                 "stop other profilers, and free a counter with `sudo sysctl kernel.nmi_watchdog=0`"
             }
             Self::Unsupported | Self::Dead => {
-                "in a VM, use a whole-socket or bare-metal instance: smaller ones filter events"
+                "in a VM, use a whole-socket or bare-metal instance, since smaller ones filter events; \
+                 elsewhere, give another event with `--event METRIC=CODE`"
             }
             Self::NoEvent | Self::FailedCheck(_) => {
                 "if `perf list --details` shows a suitable event, give it with `--event METRIC=CODE`"

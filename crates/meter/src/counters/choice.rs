@@ -51,19 +51,20 @@ pub fn excuse_second_tries(choices: &mut [EventChoice]) {
     }
 }
 
-/// What is missing, why, and the fix: a paragraph for each cause. `None` if nothing is.
+/// What is missing and why, in a line for each cause, and each fix once. `None` if nothing is.
 pub fn advice(choices: &[EventChoice]) -> Option<String> {
-    let causes = choices.iter().filter_map(|choice| choice.unusable.as_ref());
-    let paragraphs = causes.unique_by(|cause| cause.to_string()).map(|cause| {
+    let loss = |cause: &Cause| {
         let lost = choices.iter().filter(|lost| lost.unusable.as_ref() == Some(cause));
         let lost: Vec<Quantity> = lost.map(|choice| choice.quantity).collect();
-        let subject = if lost.len() == choices.len() {
-            "hardware counters".into()
-        } else {
-            lost.iter().join(", ")
-        };
-        let fix = cause.fix().map_or_default(|fix| format!("\nFix: {fix}."));
-        format!("No {subject}: {cause}.{fix}")
+        match lost.len() == choices.len() {
+            true => format!("No hardware counters: {cause}."),
+            false => format!("No {}: {cause}.", lost.iter().format(", ")),
+        }
+    };
+    let causes = || choices.iter().filter_map(|choice| choice.unusable.as_ref());
+    let lines = causes().map(Cause::fix).unique().flat_map(|fix| {
+        let losses = causes().filter(move |cause| cause.fix() == fix).map(loss).unique();
+        losses.chain(fix.map(|fix| format!("Fix: {fix}.")))
     });
-    Some(paragraphs.format("\n").to_string()).filter(|advice| !advice.is_empty())
+    Some(lines.format("\n").to_string()).filter(|advice| !advice.is_empty())
 }

@@ -189,7 +189,7 @@ impl Counters {
         &self.choices
     }
 
-    /// What is missing, why, and the fix: a paragraph for each cause. `None` if nothing is.
+    /// What is missing, why, and the fixes, a line each. `None` if nothing is.
     pub fn advice(&self) -> Option<String> {
         choice::advice(&self.choices)
     }
