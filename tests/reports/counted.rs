@@ -63,10 +63,13 @@ fn prefetches_are_no_error_of_the_probe_but_a_value_outside_the_counts_is() {
 #[test]
 fn cold_counts_test_the_line_model() {
     let text = verdicts::text(&counted(&[(L1MissesCold, 2.02), (LlcMissesCold, 3.0)]));
-    assert_says(&text, "(> 0.9) holds 1.01x ±3% holds 1.50x");
-    assert_says(&text, "tagged is as modelled (within 1.1) holds 1.01x ±3% fails 1.50x");
+    assert_says(&text, "touched line misses holds 1.01x ±3% holds 1.50x");
+    assert_says(&text, "modelled line of tagged misses holds 1.01x ±3% holds 1.50x");
     assert_says(&text, "1.0% in L1 misses and 50% in LLC misses");
-    assert_says(&verdicts::text(&counted(&[(LlcMissesCold, 1.0)])), "(> 0.9) - fails 0.50x");
+    assert_says(
+        &verdicts::text(&counted(&[(LlcMissesCold, 1.0)])),
+        "of tagged misses - fails 0.50x",
+    );
     assert!(!verdicts::text(&single(30.0)).contains("counted cold"));
 }
 

@@ -4,6 +4,8 @@ use rustc_hash::FxHashSet;
 
 use crate::silicon::Silicon;
 
+pub const L2_LINES: usize = 8192;
+
 #[derive(Clone, Copy)]
 pub enum Cause {
     Demand,
@@ -80,7 +82,7 @@ impl Core {
         Self {
             counts: Counts::default(),
             l1: Lru::of(512),
-            l2: Lru::of(8192),
+            l2: Lru::of(L2_LINES),
             tlb: Lru::of(8192),
             silicon: Silicon::new(),
             seen: FxHashSet::default(),

@@ -7,11 +7,13 @@ use std::io::Write;
 use std::os::fd::{FromRawFd, IntoRawFd};
 use std::sync::Mutex;
 
+use crate::hierarchy::L2_LINES;
 use crate::machines::{Event, Identity, PLAYED, Pmu};
 use crate::traps::{self, Request};
 
 const DEVICES: &str = "/sys/bus/event_source/devices";
 const MIDR: &str = "regs/identification/midr_el1";
+const L2_SIZE: &str = "cache/index2/size";
 
 /// As on Intel, a register starts far below zero, and the kernel's offset makes up for that.
 pub const OFFSET: u64 = (1 << 47) - 1;
@@ -23,8 +25,8 @@ enum Place {
     Fixed(u64),
     /// It is pinned and found no counter.
     Nowhere,
-    /// Its PMU does not serve the thread's core.
-    Elsewhere,
+    /// It is disabled, or its PMU does not serve the thread's core.
+    Idle,
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +65,7 @@ pub fn write_sysfs() {
             fs::write(format!("{directory}/cpus"), format!("{first}-{last}")).unwrap();
         }
     }
+    fs::write(format!("{}/l2", sysfs()), format!("{}K", L2_LINES * 64 / 1024)).unwrap();
     if let Identity::Arm { midr } = PLAYED.identity {
         fs::write(format!("{}/midr", sysfs()), format!("{midr:#018x}")).unwrap();
     }
@@ -71,6 +74,7 @@ pub fn write_sysfs() {
 fn redirected(path: &CStr) -> CString {
     let text = path.to_str().unwrap_or_default();
     let inner = text.strip_prefix(DEVICES).or(text.ends_with(MIDR).then_some("/midr"));
+    let inner = inner.or(text.ends_with(L2_SIZE).then_some("/l2"));
     inner.map_or(path.to_owned(), |inner| CString::new(sysfs() + inner).unwrap())
 }
 
@@ -89,6 +93,7 @@ fn open_counter(
     &Attributes { kind, config, flags, .. }: &Attributes,
     cpu: c_int,
 ) -> Result<c_int, c_int> {
+    const DISABLED: u64 = 1;
     const PINNED: u64 = 1 << 2;
     const EXCLUDE_KERNEL: u64 = 1 << 5;
     assert!(flags & PINNED != 0, "the stand-in does not multiplex");
@@ -110,17 +115,17 @@ fn open_counter(
     let mut counters = COUNTERS.lock().unwrap();
     let taken = |place| counters.iter().flatten().filter(|it| it.place == place).count();
     let place = match Place::Fixed(generic.1) {
-        _ if pmu.cpus.is_some_and(|(first, last)| !(first..=last).contains(&cpu)) => {
-            Place::Elsewhere
-        }
+        _ if flags & DISABLED != 0 => Place::Idle,
+        _ if pmu.cpus.is_some_and(|(first, last)| !(first..=last).contains(&cpu)) => Place::Idle,
         fixed if kind == 0 && pmu.fixed.contains(&generic.1) && taken(fixed) == 0 => fixed,
         _ if taken(Place::Programmable) < pmu.counters => Place::Programmable,
         _ => Place::Nowhere,
     };
+    let is_reserved = flags & DISABLED != 0 || counters.iter().any(Option::is_some);
+    assert!(is_reserved, "opening a first event empties an Intel core's caches");
     let number = counters.iter().position(Option::is_none).ok_or(libc::EMFILE)?;
     // The descriptor maps as a `perf_event_mmap_page`.
-    let index =
-        if matches!(place, Place::Nowhere | Place::Elsewhere) { 0 } else { number as u64 + 1 };
+    let index = if matches!(place, Place::Nowhere | Place::Idle) { 0 } else { number as u64 + 1 };
     let may_use_rdpmc = u64::from(matches!(PLAYED.identity, Identity::X86 { .. })) << 2;
     let header = [0, index << 32, OFFSET, 0, 0, may_use_rdpmc, WIDTH.into()];
     page.write_all(header.map(u64::to_ne_bytes).as_flattened()).unwrap();
@@ -179,7 +184,7 @@ unsafe extern "C" fn read(descriptor: c_int, buffer: *mut c_void, len: usize) ->
     };
     let reading = match counter.place {
         Place::Nowhere => return 0,
-        Place::Elsewhere => [0, 1, 0],
+        Place::Idle => [0, 1, 0],
         _ => [Request::ReadByKernel(number).make(), 1, 1],
     };
     assert_eq!(len, size_of_val(&reading));

@@ -54,7 +54,7 @@ pub enum Cause {
         .0.counted, .0.step, .0.allowed.start(), .0.allowed.end()
     )]
     FailedCheck(CounterCheck),
-    #[error("the one event that might count it proved to count {0}")]
+    #[error("the event that might have counted it proved to count {0}")]
     CountsOther(Quantity),
     #[error("the event could not be checked: {0}")]
     Unchecked(String),

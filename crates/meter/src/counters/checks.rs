@@ -4,7 +4,7 @@
 use std::ops::RangeInclusive;
 
 use super::cause::{Cause, CounterCheck};
-use super::events::{Event, Quantity};
+use super::events::{Event, Quantity, Standing};
 use super::kernels::{KnownAnswer, SetSizes};
 
 /// One line a step. Page walks and neighbouring lines add up to three more of any cause.
@@ -26,9 +26,9 @@ pub fn expectations(
     use KnownAnswer::*;
     // A core may drop prefetches, and a neighbour may evict the last level. So an event that is
     // documented is not held to these two.
-    let no_prefetches = event.is_doubted.then_some((Prefetched, NONE));
-    let not_l2 =
-        (event.is_doubted && sizes.llc_holds_beyond_l2).then_some((BeyondL2, 0.0..=MISS_L2));
+    let is_doubted = event.standing != Standing::Documented;
+    let no_prefetches = is_doubted.then_some((Prefetched, NONE));
+    let not_l2 = (is_doubted && sizes.llc_holds_beyond_l2).then_some((BeyondL2, 0.0..=MISS_L2));
     let not_llc = sizes.beyond_l2.map(|_| (BeyondL2, MISS_L2..=*ONE_FILL.end()));
     let fills = [(Cold, ONE_FILL), (Prefetched, ONE_FILL)].into_iter();
     let demands = [(Cold, ONE_DEMAND_MISS)].into_iter().chain(no_prefetches);
@@ -47,10 +47,36 @@ pub fn expectations(
 }
 
 /// Holds an event's checks, in the order of its expectations, to their ranges.
-pub fn judge(checks: &[CounterCheck]) -> Result<(), Cause> {
+pub fn judge(
+    quantity: Quantity,
+    event: &Event,
+    sizes: SetSizes,
+    checks: &[CounterCheck],
+) -> Result<(), Cause> {
     if checks.iter().all(|check| check.counted == 0.0) {
         return Err(Cause::Dead);
     }
-    let failed = checks.iter().find(|check| !check.passes());
-    failed.map_or(Ok(()), |check| Err(Cause::FailedCheck(check.clone())))
+    let Some(failed) = checks.iter().find(|check| !check.passes()) else { return Ok(()) };
+    let would_pass = |&other: &Quantity| {
+        expectations(other, event, sizes).into_iter().all(|(kernel, allowed)| {
+            checks
+                .iter()
+                .any(|check| check.step == kernel.to_string() && allowed.contains(&check.counted))
+        })
+    };
+    // A listed event that was in doubt, and proves to be of the other kind, is nothing to report.
+    let other =
+        other_kind(quantity).filter(|_| event.standing == Standing::Doubted).filter(would_pass);
+    Err(other.map_or_else(|| Cause::FailedCheck(failed.clone()), Cause::CountsOther))
+}
+
+/// The misses at the same level that treat prefetches the other way.
+fn other_kind(quantity: Quantity) -> Option<Quantity> {
+    match quantity {
+        Quantity::L1Misses => Some(Quantity::L1DemandMisses),
+        Quantity::L1DemandMisses => Some(Quantity::L1Misses),
+        Quantity::LlcMisses => Some(Quantity::LlcDemandMisses),
+        Quantity::LlcDemandMisses => Some(Quantity::LlcMisses),
+        _ => None,
+    }
 }

@@ -34,23 +34,6 @@ impl EventChoice {
     }
 }
 
-/// One event is tried for two quantities where it is unknown whether it counts prefetches. That it fails
-/// for one of them is no fault.
-pub fn excuse_second_tries(choices: &mut [EventChoice]) {
-    use Quantity::*;
-    for pair in [[L1Misses, L1DemandMisses], [LlcMisses, LlcDemandMisses]] {
-        let tries = choices.iter_mut().filter(|choice| pair.contains(&choice.quantity));
-        if let Some((passed, failed)) =
-            tries.sorted_by_key(|it| it.unusable.is_some()).collect_tuple()
-            && passed.unusable.is_none()
-            && failed.is_rejected()
-            && passed.selectors() == failed.selectors()
-        {
-            failed.unusable = Some(Cause::CountsOther(passed.quantity));
-        }
-    }
-}
-
 /// What is missing and why, in a line for each cause, and each fix once. `None` if nothing is.
 pub fn advice(choices: &[EventChoice]) -> Option<String> {
     let loss = |cause: &Cause| {

@@ -16,24 +16,34 @@ pub struct Counter {
     lost: bool,
 }
 
+/// It is pinned, so the kernel never multiplexes it, and bound to `core`, which picks the right PMU on
+/// big.LITTLE and shows up a thread that has strayed.
+fn open_event(selector: Selector, core: usize, enabled: bool) -> io::Result<File> {
+    let build = |exclude_guest| {
+        let mut builder = perf_event::Builder::new().one_cpu(core);
+        builder.pinned(true).enabled(enabled).exclude_guest(exclude_guest);
+        builder.attrs_mut().type_ = selector.kind;
+        builder.attrs_mut().config = selector.config;
+        builder.build()
+    };
+    // Apple's driver may insist on it. On AMD it sets a host-only bit, which a guest had better not.
+    let opened = build(false).or_else(|error| match error.raw_os_error() {
+        Some(libc::EOPNOTSUPP) => build(true),
+        _ => Err(error),
+    })?;
+    // SAFETY: `into_raw_fd` gives up an open descriptor, so the file is its only owner.
+    Ok(unsafe { File::from_raw_fd(opened.into_raw_fd()) })
+}
+
+/// Keeps the PMU reserved, with an event that never runs and so takes no counter. For the first event
+/// that is opened, the kernel may sleep, and on Intel clears buffers for every CPU, which empties the caches.
+pub fn reserve_pmu(selector: Selector, core: usize) -> Option<File> {
+    open_event(selector, core, false).ok()
+}
+
 impl Counter {
-    /// It is pinned, so the kernel never multiplexes it, and bound to `core`, which picks the
-    /// right PMU on big.LITTLE and shows up a thread that has strayed.
     pub fn open(selector: Selector, core: usize) -> io::Result<Self> {
-        let build = |exclude_guest| {
-            let mut builder = perf_event::Builder::new().one_cpu(core);
-            builder.pinned(true).enabled(true).exclude_guest(exclude_guest);
-            builder.attrs_mut().type_ = selector.kind;
-            builder.attrs_mut().config = selector.config;
-            builder.build()
-        };
-        // Apple's driver may insist on it. On AMD it sets a host-only bit, which a guest had better not.
-        let opened = build(false).or_else(|error| match error.raw_os_error() {
-            Some(libc::EOPNOTSUPP) => build(true),
-            _ => Err(error),
-        })?;
-        // SAFETY: `into_raw_fd` gives up an open descriptor, so the file is its only owner.
-        let file = unsafe { File::from_raw_fd(opened.into_raw_fd()) };
+        let file = open_event(selector, core, true)?;
         Ok(Self { page: UserPage::of(&file), file, lost: false })
     }
 

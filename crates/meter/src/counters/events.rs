@@ -58,8 +58,16 @@ pub struct Event {
     pub counts: &'static str,
     /// What the kernel is asked for. The counts of several selectors are added.
     pub selectors: Vec<Selector>,
-    /// Whether no document settles its level and its treatment of prefetches, so that checks must.
-    pub(super) is_doubted: bool,
+    pub(super) standing: Standing,
+}
+
+/// How much is known of an event's level and of its treatment of prefetches. Checks settle the rest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Standing {
+    Documented,
+    Doubted,
+    /// It is the user's own.
+    Given,
 }
 
 impl Event {
@@ -68,7 +76,7 @@ impl Event {
             name: format!("raw {}", codes.iter().map(|code| format!("{code:#x}")).join("+")),
             counts: "an event that was given with --event",
             selectors: raw_selectors(codes, pmu),
-            is_doubted: true,
+            standing: Standing::Given,
         }
     }
 }
@@ -79,7 +87,7 @@ pub(super) struct Listed {
     name: &'static str,
     counts: &'static str,
     code: Code,
-    is_doubted: bool,
+    standing: Standing,
 }
 
 #[derive(Clone, Copy)]
@@ -91,7 +99,7 @@ enum Code {
 }
 
 pub(super) const fn raw(name: &'static str, codes: &'static [u64], counts: &'static str) -> Listed {
-    Listed { name, counts, code: Code::Raw(codes), is_doubted: false }
+    Listed { name, counts, code: Code::Raw(codes), standing: Standing::Documented }
 }
 
 pub(super) const fn generic(
@@ -99,12 +107,12 @@ pub(super) const fn generic(
     (kind, config): (u32, u64),
     counts: &'static str,
 ) -> Listed {
-    Listed { name, counts, code: Code::Generic(kind, config), is_doubted: false }
+    Listed { name, counts, code: Code::Generic(kind, config), standing: Standing::Documented }
 }
 
 impl Listed {
     pub const fn doubted(self) -> Self {
-        Self { is_doubted: true, ..self }
+        Self { standing: Standing::Doubted, ..self }
     }
 
     /// Left to itself the kernel binds events to a hybrid's P-cores, where they count nothing for a
@@ -118,12 +126,7 @@ impl Listed {
                 vec![Selector { kind, config }]
             }
         };
-        Event {
-            name: self.name.into(),
-            counts: self.counts,
-            selectors,
-            is_doubted: self.is_doubted,
-        }
+        Event { name: self.name.into(), counts: self.counts, selectors, standing: self.standing }
     }
 }
 

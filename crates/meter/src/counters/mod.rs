@@ -15,6 +15,7 @@ mod window;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io;
 
 use cacheline_base::stats::Estimate;
@@ -72,13 +73,14 @@ impl CountSamples {
     }
 }
 
-/// The events that work on the pinned core, and the reasons for those that do not. No counter is
-/// open between samples, so timing is not disturbed.
+/// The events that work on the pinned core, and the reasons for those that do not. No counter
+/// runs between samples, so timing is not disturbed.
 pub struct Counters {
     bank: Bank,
     choices: Vec<EventChoice>,
     all: Passes,
     fills: Passes,
+    _reservation: Option<File>,
 }
 
 impl Counters {
@@ -95,7 +97,11 @@ impl Counters {
         given: &GivenEvents,
         prepare: impl FnOnce(SetSizes) -> io::Result<Run>,
     ) -> Self {
-        let (mut counters, sizes) = (Self::unchecked(host, given), SetSizes::of(host.caches()));
+        let cycles = cores::choose(Quantity::Cycles, host.cpu_id(), host.pmu().as_ref());
+        let _reservation =
+            cycles.and_then(|event| counter::reserve_pmu(event.selectors[0], host.core()));
+        let mut counters = Self { _reservation, ..Self::unchecked(host, given) };
+        let sizes = SetSizes::of(host.caches());
         if !counters.all.is_empty() {
             match prepare(sizes) {
                 Ok(mut run) => {
@@ -109,7 +115,6 @@ impl Counters {
                     choice.unusable.get_or_insert(Cause::Unchecked(error.to_string()));
                 }),
             }
-            choice::excuse_second_tries(&mut counters.choices);
             (counters.all, counters.fills) =
                 (counters.plan(Scope::All), counters.plan(Scope::Fills));
         }
@@ -130,7 +135,8 @@ impl Counters {
             EventChoice { quantity, event, checks: Vec::new(), unusable }
         });
         let choices = choices.collect();
-        let mut counters = Self { bank, choices, all: Vec::new(), fills: Vec::new() };
+        let mut counters =
+            Self { bank, choices, all: Vec::new(), fills: Vec::new(), _reservation: None };
         counters.all = counters.plan(Scope::All);
         counters
     }
@@ -178,9 +184,12 @@ impl Counters {
             };
             let checks: Result<Vec<_>, Cause> =
                 checks::expectations(*quantity, event, sizes).into_iter().map(check).collect();
+            let unusable = checks
+                .clone()
+                .and_then(|checks| checks::judge(*quantity, event, sizes, &checks))
+                .err();
             let choice = &mut self.choices[index];
-            choice.checks = checks.clone().unwrap_or_default();
-            choice.unusable = checks.and_then(|checks| checks::judge(&checks)).err();
+            (choice.checks, choice.unusable) = (checks.unwrap_or_default(), unusable);
         }
     }
 

@@ -113,7 +113,8 @@ pub(super) fn section(results: &Results) -> Section {
     }
     if section.verdicts.iter().any(|verdict| verdict.subject.ends_with("counted")) {
         let note = "Against counted misses, the error is the distance from the range between demand \
-                    misses and those of any cause.";
+                    misses and those of any cause. Where a core counts only one of the two, only that \
+                    side is checked.";
         section.notes.push(note.to_owned());
     }
     let modes = [Mode::Independent, Mode::Dependent, Mode::Batched];

@@ -12,7 +12,7 @@ const DRAM_FILLS: &str = "L1D fills from DRAM, plus L2 prefetches that missed L3
 const AMD: CoreEvents = CoreEvents { dtlb: Some(GENERIC_DTLB), ..UNKNOWN };
 
 /// The top three bits of the masks of events 0x71 and 0x72 are L1 prefetches, which the events that are
-/// added to those have counted.
+/// added to those have counted. The kernel's lists say so from Zen 4 on, and before that give only 0xff.
 const ZEN1: CoreEvents = CoreEvents {
     l1: Some(raw(
         "l2_cache_accesses_from_dc_misses",

@@ -54,8 +54,8 @@ pub fn events(implementer: u32, part: u32, pmu: &str) -> CoreEvents {
         _ if !pmu.starts_with("armv") => UNKNOWN,
         // With Cortex-A76, and Neoverse V1.
         (0x41, 0xd0b | 0xd0c | 0xd40) => NEOVERSE_N1,
-        // With V2 and V3.
-        (0x41, 0xd49 | 0xd4f | 0xd83) => NEOVERSE_N2,
+        // With V2, V3AE and V3.
+        (0x41, 0xd49 | 0xd4f | 0xd83 | 0xd84) => NEOVERSE_N2,
         // With Cortex-A57.
         (0x41, 0xd07 | 0xd08) => CORTEX_A72,
         _ => ARM,

@@ -44,6 +44,7 @@ const GOLDEN_COVE: CoreEvents = CoreEvents {
 };
 
 /// Its L1D has two levels. The probe and the cache model take the nearer, which Intel calls L0, as L1.
+/// The list lacks the mask of `L1_HIT_L1`. It is that of `L1_HIT`, 0x101, less that of `L1_HIT_L0`.
 const LION_COVE: CoreEvents = CoreEvents {
     l1: Some(raw("L1D.L0_REPLACEMENT", &[0x0151], "fills of the nearest data cache, of any cause")),
     l1_demand: Some(raw(

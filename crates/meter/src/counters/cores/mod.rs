@@ -1,6 +1,6 @@
 //! Which perf event stands for each quantity, by CPU model.
 //!
-//! Raw codes are those of `tools/perf/pmu-events` in Linux 7.2; on x86 they read `umask << 8 | event`.
+//! Raw codes are those of `tools/perf/pmu-events` in Linux 7.2. `docs/counters.md` says how to read one.
 //! Vendors reuse codes and the kernel accepts any, so a model not listed here never gets one.
 
 mod amd;

@@ -203,7 +203,7 @@ fn a_given_event_replaces_the_listed_one_if_it_passes_the_checks() {
         (&[Selector { kind: 4, config: 3 }][..], None)
     );
     for (code, cause) in
-        [(L2_FILLS, "larger than L2"), (L1_DEMAND, "prefetch"), (0xdead, "nothing")]
+        [(L2_FILLS, "larger than L2"), (LLC_DEMAND, "prefetch"), (0xdead, "nothing")]
     {
         let wrong = outcome(code);
         assert!(wrong.is_rejected() && wrong.unusable().unwrap().contains(cause), "{wrong:?}");
@@ -231,4 +231,16 @@ fn fills_take_one_pass_and_have_a_reason_until_they_are_sampled() {
     });
     let counts = counters.counts(samples, "");
     assert_eq!((calls, counts.len(), counted(&counts, Quantity::LlcMisses).value), (1, 2, 2.0));
+}
+
+#[test]
+fn two_events_that_both_count_prefetches_are_no_fault_of_the_core() {
+    let graviton_4 = Fixture::usual().arm(0x41, |_| 0xd4f).pmu("armv8_pmuv3_0", 9, Some("0-3"));
+    let pmu = ScriptedPmu::new(|_| Opening::Works);
+    let counters = pmu.counters(&graviton_4, |_, kernel| sound(L1_FILLS, kernel));
+    assert_eq!(event(&counters, Quantity::L1Misses).unusable, None);
+    assert!(
+        event(&counters, Quantity::L1DemandMisses).unusable().unwrap().ends_with("count l1_misses")
+    );
+    assert!(event(&counters, Quantity::LlcDemandMisses).is_rejected(), "it counts another level");
 }
