@@ -49,7 +49,7 @@ fn code(text: &str) -> Result<u64, String> {
     let digits = ["r0x", "0x", "r"].iter().find_map(|prefix| text.strip_prefix(prefix));
     digits.and_then(|digits| u64::from_str_radix(digits, 16).ok()).ok_or_else(|| {
         "expected a code of up to 16 hexadecimal digits after 0x. On x86, the umask 0x48 of event \
-         0x43 is 0x4843; docs/counters.md places those of over two digits"
+         0x43 is 0x4843; docs/counters.md has the rule for longer ones"
             .to_owned()
     })
 }

@@ -70,6 +70,9 @@ fn cold_counts_test_the_line_model() {
         &verdicts::text(&counted(&[(LlcMissesCold, 1.0)])),
         "of tagged misses - fails 0.50x",
     );
+    let mut noisy = counted(&[(LlcMissesCold, 2.0)]);
+    noisy.cases[0].noisy = Some("preempted".to_owned());
+    assert_says(&verdicts::text(&noisy), "touched line misses - holds");
     assert!(!verdicts::text(&single(30.0)).contains("counted cold"));
 }
 

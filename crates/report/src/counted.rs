@@ -4,7 +4,6 @@ use cacheline_record::{Case, CounterEvent, Metric, Record};
 use itertools::Itertools;
 
 use super::grouping::{Group, Row};
-use super::readings::trusted;
 use super::sheet::Sheet;
 use super::text::{DASH, number};
 
@@ -18,8 +17,9 @@ enum Column {
 use Column::{Excess, Plain};
 
 /// At each level the misses should rise from left to right.
-const STEADY: [(&str, Column); 9] = [
+const STEADY: [(&str, Column); 10] = [
     ("lines\nmodel", Plain(Metric::LinesModelled)),
+    ("reads\nmodel", Plain(Metric::ReadsModelled)),
     ("lines\ntouched", Plain(Metric::LinesTouched)),
     ("L1\ndemand", Plain(Metric::L1DemandMisses)),
     ("L1\nsampled", Plain(Metric::L1MissesSampled)),
@@ -30,8 +30,9 @@ const STEADY: [(&str, Column); 9] = [
     ("LLC\nany", Plain(Metric::LlcMisses)),
 ];
 
-const COLD: [(&str, Column); 6] = [
+const COLD: [(&str, Column); 7] = [
     ("lines\nmodel", Plain(Metric::LinesModelled)),
+    ("reads\nmodel", Plain(Metric::ReadsModelled)),
     ("lines\ntouched", Plain(Metric::LinesTouched)),
     ("L1\nany", Plain(Metric::L1MissesCold)),
     ("L1\nadded", Excess(Metric::L1MissesCold)),
@@ -53,7 +54,7 @@ impl Column {
     }
 
     fn cell(self, case: &Case) -> Option<String> {
-        let value = trusted(case, self.metric())?.value;
+        let value = case.value(self.metric())?;
         match self {
             Plain(_) => Some(number(value)),
             Excess(_) => Some(format!("{:+.2}", value - case.value(Metric::LinesTouched)?)),

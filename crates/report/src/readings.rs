@@ -30,12 +30,14 @@ pub(crate) fn follows_the_cache(metric: Metric) -> bool {
 }
 
 /// A reading that a verdict may rest on. Noise spoils what was measured, but not a model or a trace.
-/// Nor does it spoil cold and warm times, whose samples are too short for other tasks to hit many.
+/// Nor does it spoil what is measured cold or warm, whose samples are too short for other tasks to hit many.
 pub(crate) fn trusted(case: &Case, metric: Metric) -> Option<Estimate> {
     use cacheline_record::Source::{Clock, Perf, Probe};
     let reading = case.metrics.get(&metric)?;
     let is_measured = matches!(reading.source, Some(Clock | Perf | Probe));
-    let spoilt = case.noisy.is_some() && is_measured && !CONTROLLED.contains(&metric);
+    let is_cold_count = Metric::COUNTED_COLD.iter().any(|&(_, cold)| cold == metric);
+    let spoilt =
+        case.noisy.is_some() && is_measured && !CONTROLLED.contains(&metric) && !is_cold_count;
     reading.estimate().filter(|_| !spoilt && case.failure.is_none())
 }
 
