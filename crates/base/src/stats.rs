@@ -14,6 +14,11 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// A value whose interval has no width.
+    pub const fn exact(value: f64) -> Self {
+        Self { value, low: value, high: value }
+    }
+
     /// The same with the log factor `noise` added to each arm, in quadrature.
     pub fn widened(self, noise: f64) -> Self {
         let Self { value, low, high } = self;

@@ -274,11 +274,7 @@ pub struct Reading {
 impl Reading {
     /// A value with no interval.
     pub fn exact(value: f64, source: Source) -> Self {
-        Self {
-            low: None,
-            high: None,
-            ..Self::estimated(Estimate { value, low: value, high: value }, source)
-        }
+        Self { low: None, high: None, ..Self::estimated(Estimate::exact(value), source) }
     }
 
     /// A value with its interval. JSON has no NaN, so one that is not finite becomes a missing one.

@@ -86,6 +86,6 @@ pub(crate) fn floor_ns(case: &Case) -> Option<f64> {
 /// The case's cold time over the floor, which was calibrated at other moments.
 pub(crate) fn over_floor(results: &Results, case: &Case) -> Option<Estimate> {
     let floor = floor_ns(case)?;
-    let floor = Estimate { value: floor, low: floor, high: floor };
+    let floor = Estimate::exact(floor);
     Some(quotient(case.estimate(Metric::NsCold)?, floor)?.widened(results.noise(case)))
 }

@@ -59,7 +59,7 @@ impl Reference {
         // A batch that reads many lines is bound by bandwidth, which moves twice as far as latency.
         let with_bandwidth = || {
             let twice = memory?.value.powi(2);
-            Some(either()?.covering(Estimate { value: twice, low: twice, high: twice }))
+            Some(either()?.covering(Estimate::exact(twice)))
         };
         match time {
             _ if self.mode != other.mode => None,

@@ -18,7 +18,7 @@ use crate::sheet::Sheet;
 use crate::tables::cell;
 use crate::text::{factor, with_margin};
 
-const ONE: Estimate = Estimate { value: 1.0, low: 1.0, high: 1.0 };
+const ONE: Estimate = Estimate::exact(1.0);
 
 /// Designs, fastest first, of which the first `tied` cannot be told apart.
 pub(super) struct Ranking<'a> {

@@ -156,11 +156,7 @@ impl Pair<'_, '_> {
             return Ok(Change { ratio: Some(ratio), machine, rose: ratio.low > 1.0 });
         }
         let noise = old_run.noise_of(old, metric).hypot(new_run.noise_of(new, metric));
-        let both_zero = (before.value == 0.0 && after.value == 0.0).then_some(Estimate {
-            value: 1.0,
-            low: 1.0,
-            high: 1.0,
-        });
+        let both_zero = (before.value == 0.0 && after.value == 0.0).then_some(Estimate::exact(1.0));
         let ratio = quotient(after, before).map(|ratio| ratio.widened(noise)).or(both_zero);
         let sampled = sampled.and_then(|(after, before)| quotient(after, before));
         let rose = sampled.map_or(after.low > before.high, |ratio| ratio.widened(noise).low > 1.0);

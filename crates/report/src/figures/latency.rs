@@ -20,7 +20,7 @@ pub(super) fn curve(results: &Results) -> Option<Figure> {
         points: curve
             .iter()
             .map(|point| (point.bytes.0 as f64, line_cost(point, mode)))
-            .map(|(bytes, ns)| (bytes, Estimate { value: ns, low: ns, high: ns }))
+            .map(|(bytes, ns)| (bytes, Estimate::exact(ns)))
             .collect(),
         joined: true,
     };
