@@ -16,11 +16,15 @@ enum Column {
 
 use Column::{Excess, Plain};
 
-/// At each level the misses should rise from left to right.
-const STEADY: [(&str, Column); 10] = [
+/// What misses are set beside.
+const LINES: [(&str, Column); 3] = [
     ("lines\nmodel", Plain(Metric::LinesModelled)),
     ("reads\nmodel", Plain(Metric::ReadsModelled)),
     ("lines\ntouched", Plain(Metric::LinesTouched)),
+];
+
+/// At each level the misses should rise from left to right.
+const STEADY: [(&str, Column); 7] = [
     ("L1\ndemand", Plain(Metric::L1DemandMisses)),
     ("L1\nsampled", Plain(Metric::L1MissesSampled)),
     ("L1\nany", Plain(Metric::L1Misses)),
@@ -30,10 +34,7 @@ const STEADY: [(&str, Column); 10] = [
     ("LLC\nany", Plain(Metric::LlcMisses)),
 ];
 
-const COLD: [(&str, Column); 7] = [
-    ("lines\nmodel", Plain(Metric::LinesModelled)),
-    ("reads\nmodel", Plain(Metric::ReadsModelled)),
-    ("lines\ntouched", Plain(Metric::LinesTouched)),
+const COLD: [(&str, Column); 4] = [
     ("L1\nany", Plain(Metric::L1MissesCold)),
     ("L1\nadded", Excess(Metric::L1MissesCold)),
     ("LLC\nany", Plain(Metric::LlcMissesCold)),
@@ -82,8 +83,8 @@ pub(crate) fn sheets(group: &Group) -> Vec<Sheet> {
         })
     };
     let kinds: [(_, &[_]); 3] = [
-        ("Counted misses, steady", &STEADY),
-        ("Counted misses, cold", &COLD),
+        ("Counted misses, steady", &[&LINES[..], &STEADY].concat()),
+        ("Counted misses, cold", &[&LINES[..], &COLD].concat()),
         ("Counted work of the core, steady", &CORE),
     ];
     let mut sheets = kinds.into_iter().filter_map(sheet).collect_vec();
@@ -106,7 +107,8 @@ pub(crate) fn events(record: &Record) -> Sheet {
     };
     let rows =
         record.counters.iter().filter(|it| it.unusable.is_none()).filter_map(row).collect_vec();
-    let has_misses = |it: &CounterEvent| it.unusable.is_none() && it.metric < Metric::DtlbWalks;
+    let is_of_the_core = |metric| CORE.iter().any(|(_, column)| column.metric() == metric);
+    let has_misses = |it: &CounterEvent| it.unusable.is_none() && !is_of_the_core(it.metric);
     Sheet {
         title: "The events that were counted".to_owned(),
         headings: ["metric", "event", "counts"].map(str::to_owned).into(),

@@ -84,3 +84,12 @@ pub(crate) fn sharing_gap(one: &Case, other: &Case) -> f64 {
     let shares = one.value(Metric::CoreShared).zip(other.value(Metric::CoreShared));
     shares.map_or(0.0, |(one, other)| (one - other).abs())
 }
+
+/// The median of `value` over the cases that have one, and their number.
+pub(crate) fn median_of(
+    cases: &[&Case],
+    value: impl Fn(&Case) -> Option<f64>,
+) -> Option<(Estimate, usize)> {
+    let values = cases.iter().filter_map(|case| value(case)).collect::<Vec<_>>();
+    Some((stats::median(values.iter().copied())?, values.len()))
+}

@@ -23,7 +23,7 @@ impl EventChoice {
         self.unusable.as_ref().map(Cause::to_string)
     }
 
-    /// Whether the event counted something, but not what it should have.
+    /// Whether the event opened, but did not count what it should have.
     pub fn is_rejected(&self) -> bool {
         matches!(self.unusable, Some(Cause::FailedCheck(_) | Cause::Dead))
     }

@@ -105,11 +105,9 @@ impl Counters {
         if !counters.all.is_empty() {
             match prepare(sizes) {
                 Ok(mut run) => {
-                    counters
-                        .all
-                        .clone()
-                        .iter()
-                        .for_each(|pass| counters.check(pass, sizes, &mut run));
+                    for pass in std::mem::take(&mut counters.all) {
+                        counters.check(&pass, sizes, &mut run);
+                    }
                 }
                 Err(error) => counters.choices.iter_mut().for_each(|choice| {
                     choice.unusable.get_or_insert(Cause::Unchecked(error.to_string()));
@@ -184,12 +182,15 @@ impl Counters {
             };
             let checks: Result<Vec<_>, Cause> =
                 checks::expectations(*quantity, event, sizes).into_iter().map(check).collect();
-            let unusable = checks
-                .clone()
-                .and_then(|checks| checks::judge(*quantity, event, sizes, &checks))
-                .err();
+            let (checks, unusable) = match checks {
+                Ok(checks) => {
+                    let fault = checks::judge(*quantity, event, sizes, &checks).err();
+                    (checks, fault)
+                }
+                Err(cause) => (Vec::new(), Some(cause)),
+            };
             let choice = &mut self.choices[index];
-            (choice.checks, choice.unusable) = (checks.unwrap_or_default(), unusable);
+            (choice.checks, choice.unusable) = (checks, unusable);
         }
     }
 

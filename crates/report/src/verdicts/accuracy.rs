@@ -1,6 +1,6 @@
 //! How well the instrument agrees with itself.
 
-use cacheline_base::stats::{self, Estimate};
+use cacheline_base::stats::Estimate;
 use cacheline_base::terms::Mode;
 use cacheline_record::{Case, Metric};
 use itertools::{Itertools, iproduct};
@@ -10,7 +10,7 @@ use super::section::{Finding, Judgement, Section, Verdict};
 use crate::currency::Currency;
 use crate::intervals::inverse;
 use crate::names::words;
-use crate::readings::{SELDOM, follows_the_cache, had_shared_core, trusted};
+use crate::readings::{SELDOM, follows_the_cache, had_shared_core, median_of, trusted};
 use crate::results::Results;
 use crate::text::{percent, share};
 
@@ -185,13 +185,4 @@ fn median_error(
         let (tested, truth) = (trusted(case, tested)?.value, trusted(case, truth)?.value);
         Some((tested - truth).abs() / truth.max(floor))
     })
-}
-
-/// The median of `value` over the cases that have one, and their number.
-pub(super) fn median_of(
-    cases: &[&Case],
-    value: impl Fn(&Case) -> Option<f64>,
-) -> Option<(Estimate, usize)> {
-    let values = cases.iter().filter_map(|case| value(case)).collect_vec();
-    Some((stats::median(values.iter().copied())?, values.len()))
 }

@@ -4,11 +4,10 @@ use cacheline_base::stats::Estimate;
 use cacheline_record::{Case, Metric};
 use itertools::Itertools;
 
-use super::accuracy::median_of;
 use super::judge::at_least;
 use super::section::{Finding, Section, Verdict};
 use crate::intervals::quotient;
-use crate::readings::trusted;
+use crate::readings::{median_of, trusted};
 use crate::results::{Results, layout};
 use crate::text::{factor_beside, list, percent};
 
